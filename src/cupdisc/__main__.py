@@ -1,0 +1,3 @@
+from cupdisc.cli import main
+
+main()

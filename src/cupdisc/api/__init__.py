@@ -1,0 +1,1 @@
+"""The public functions. Each runs a job, then writes its report."""

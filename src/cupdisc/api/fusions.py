@@ -1,0 +1,89 @@
+"""`cupdisc.fusion_named` and `cupdisc.fuse`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cupdisc.api.arguments import Paths, as_paths
+from cupdisc.datasets.checks import Case
+from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.inventory import check_dataset
+from cupdisc.datasets.reading import read_datasets
+from cupdisc.datasets.records import Record, raters_of
+from cupdisc.datasets.writing import photo_names, write_masks
+from cupdisc.errors import InputError, require_training
+from cupdisc.files import claim_folder
+from cupdisc.fusion import PLAIN_FUSIONS, Fusion
+from cupdisc.geometry import STRUCTURES, reframe
+from cupdisc.panels import own_name
+from cupdisc.tables import write_table
+
+FUSIONS = (*PLAIN_FUSIONS, "diag", "self")
+
+
+def fusion_named(
+    name: str, records: Sequence[Record] = (), model: str | Path | None = None, raters: Sequence[str] = ()
+) -> Fusion:
+    """Any fusion, as a function from `Drawings` to `Fused`.
+
+    `diag` first learns from `records` with diagnoses. `self` uses `model`, which must know the `raters`.
+    """
+    if name in PLAIN_FUSIONS:
+        return PLAIN_FUSIONS[name]
+    if name not in FUSIONS:
+        raise InputError(f"There is no fusion {name!r}. Choose from: {', '.join(FUSIONS)}.")
+    require_training()
+
+    from cupdisc.inference.model import load
+    from cupdisc.training.learned_fusions import DiagnosisFirst, SelfFusion
+
+    if name == "diag":
+        return DiagnosisFirst(records)
+    loaded = load(model, threads=1)
+    if strangers := [rater for rater in raters if rater not in loaded.card.raters]:
+        raise InputError(
+            f"Self-fusion needs a model that knows {', '.join(strangers)}. Train one on them, and give it as --model."
+        )
+    return SelfFusion(loaded)
+
+
+def fuse(
+    dataset: Paths,
+    out: str | Path,
+    *,
+    method: str = "majority",
+    model: str | Path | None = None,
+    overwrite: bool = False,
+) -> Path:
+    """Merge each photo's outlines. Returns the new manifest, beside which are the soft labels and `raters.csv`."""
+    out, data = Path(out), read_datasets(as_paths(dataset))
+    check_dataset(data).findings.settle()
+    fusion, names = fusion_named(method, data.records, model, raters_of(data.records)), photo_names(data.records)
+    claim_folder(out, overwrite, data.inputs)
+    views: list[dict[str, object]] = []
+
+    def merge(case: Case) -> dict[str, Grading]:
+        grading, fused = case.fused(fusion)
+        name, whole = names[case.record.photo], (slice(0, case.shape[0]), slice(0, case.shape[1]))
+        for structure, label in zip(STRUCTURES[: 1 + grading.cup_graded], fused.label, strict=False):
+            path = out / "soft" / structure / f"{name}.png"
+            path.parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(reframe((255 * label).round().astype(np.uint8), case.surroundings, whole)).save(
+                path, compress_level=1
+            )
+        for index, rater in enumerate(case.gradings):
+            view = {
+                f"{kind}_{part}": float(values[index, s])
+                for kind, values in fused.raters.items()
+                for s, part in enumerate(STRUCTURES)
+            }
+            views.append({"photo": name, "rater": own_name(rater)} | view)
+        return {f"{case.record.dataset}/{method}": grading}
+
+    records = [replace(record, ungradable=()) for record in data.records]
+    manifest = write_masks(records, out, merge, least_side=1 if method in ("majority", "staple") else None)
+    write_table(out / "raters.csv", list(views[0]), sorted(views, key=lambda view: str(view["photo"])))
+    return manifest

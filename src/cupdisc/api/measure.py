@@ -1,0 +1,88 @@
+"""`cupdisc.measure_masks`: the measures of outlines that people drew."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from cupdisc.api.arguments import Paths, as_paths
+from cupdisc.batch.inputs import Entry, find_pictures
+from cupdisc.batch.orders import failure
+from cupdisc.batch.run import COLUMNS, TABLE
+from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.reading import is_dataset, read_datasets
+from cupdisc.datasets.records import Choices, Dataset
+from cupdisc.datasets.sources import LabelImage, decide_convention
+from cupdisc.errors import InputError
+from cupdisc.files import claim_folder
+from cupdisc.measure.measurements import Spacing, measure
+from cupdisc.panels import own_name
+from cupdisc.parallel import in_parallel
+from cupdisc.progress import log
+from cupdisc.tables import write_table
+
+
+def measure_masks(
+    masks: Paths, out: str | Path, *, mask_values: str | None = None, overwrite: bool = False
+) -> list[dict[str, Any]]:
+    """Measure label images (files, folders, or a table with a mask column), or every outline of a data set.
+
+    Returns the rows of `measurements.csv`, which has `predict`'s columns and the rater.
+    """
+    out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
+    claim_folder(out, overwrite, inputs)
+    rows = (
+        _of_dataset(read_datasets(inputs, choices))
+        if all(map(is_dataset, inputs))
+        else list(_of_files(inputs, choices))
+    )
+    write_table(out / TABLE, [*COLUMNS, "rater"], rows)
+    return rows
+
+
+def _row(grading: Grading, eye: str, spacing: Spacing | None) -> dict[str, Any]:
+    measures = measure(*grading.levels, eye, spacing).row()
+    if grading.cup_graded:
+        return {"status": "ok"} | measures
+    of_the_disc = {column: value for column, value in measures.items() if column.startswith("disc_")}
+    return {"status": "review", "reason": "The cup was not graded.", "reason_code": "cup_not_graded"} | of_the_disc
+
+
+def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
+    def rows(case: Case) -> list[dict[str, Any]]:
+        record, eye = case.record, case.record.eye or case.photo.eye
+        about = {"photo": str(record.photo), "patient": record.patient, "eye": eye, "visit": record.visit}
+        return [
+            about
+            | {"rater": own_name(rater), "mask": str(record.sources[rater])}
+            | _row(grading, eye, case.photo.spacing)
+            for rater, grading in case.gradings.items()
+        ]
+
+    photos = survey(data.records, data.findings, rows, least_side=1)
+    data.findings.settle()
+    return [row for photo in photos for row in photo]
+
+
+def _of_files(inputs: list[Path], choices: Choices) -> Iterator[dict[str, Any]]:
+    entries, root = find_pictures(inputs, "mask")
+    convention = decide_convention([Path(entry.path) for entry in entries], choices, str(root))
+    log.info("Read the masks as %s.", convention)
+
+    def row(entry: Entry) -> dict[str, Any]:
+        about = {
+            "photo": entry.shown,
+            "mask": entry.path,
+            "patient": entry.patient,
+            "eye": entry.eye,
+            "visit": entry.visit,
+        }
+        try:
+            grading = LabelImage(Path(entry.path), convention=convention).read(None)
+        except InputError as error:
+            return about | failure("unreadable", str(error).removeprefix(f"{entry.path}: "))["row"]
+        return about | _row(
+            grading, entry.eye, (entry.mm_per_pixel, entry.mm_per_pixel) if entry.mm_per_pixel else None
+        )
+
+    return in_parallel(row, entries)

@@ -1,0 +1,50 @@
+"""The command line: a thin file a command. Heavy modules load only when a command runs."""
+
+import logging
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from cupdisc.cli import (
+    check,
+    compare,
+    convert,
+    demo,
+    evaluate,
+    fuse,
+    info,
+    measure,
+    predict,
+    raters,
+    report,
+    synth,
+    train,
+)
+from cupdisc.errors import InputError, explain
+from cupdisc.progress import log
+from cupdisc.version import __version__
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (demo, predict, report, measure, train, evaluate, info, check, convert, fuse, raters, compare, synth):
+    app.command(module.__name__.rpartition(".")[2])(module.command)
+
+
+@app.callback(invoke_without_command=True)
+def start(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    """Find and measure the optic disc and cup in fundus photos. Research software, not a medical device."""
+    if version:
+        print(f"cupdisc {__version__}")
+
+
+def main() -> None:
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    warnings.filterwarnings("ignore", module="PIL")  # It warns of large photos that are within our own limit.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="cupdisc")
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {explain(error)}")

@@ -1,0 +1,21 @@
+from typer import Exit
+
+import cupdisc
+from cupdisc.cli.options import Datasets, MaskValues, MissingCup
+
+
+def command(datasets: Datasets, mask_values: MaskValues = None, missing_cup: MissingCup = None) -> None:
+    """Show who graded what, and list every problem."""
+    from cupdisc.datasets.inventory import COUNTS
+
+    inventory = cupdisc.check(datasets, mask_values=mask_values, missing_cup=missing_cup)
+    findings, width = inventory.findings, max(map(len, ["rater", *inventory.raters]))
+    shown = [name for name in COUNTS if any(counts[name] for counts in inventory.raters.values())]
+    for rater, counts in [("rater", {name: name for name in shown}), *inventory.raters.items()]:
+        print(f"{rater:{width}}", *(f"{counts[name]:>{max(len(name), 6)}}" for name in shown), sep="  ")  # type: ignore[index]
+    for kind, lines in (("Note", findings.notes), ("Warning", findings.warnings), ("Error", findings.errors)):
+        for line in lines:
+            print(f"{kind}: {line}")
+    print(f"{inventory.photos} photos: {len(findings.errors)} errors, {len(findings.warnings)} warnings.")
+    if findings.errors:
+        raise Exit(1)

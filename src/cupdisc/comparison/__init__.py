@@ -1,0 +1,1 @@
+"""The paper's tables and figure, from methods trained and scored alike. Needs the `train` extra."""

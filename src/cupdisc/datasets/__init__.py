@@ -1,0 +1,1 @@
+"""Graded photos: reading, checking and splitting them."""

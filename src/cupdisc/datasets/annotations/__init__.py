@@ -1,0 +1,1 @@
+"""Annotation tools' exports, a file a format. Each reader gives `Annotated` photos."""

@@ -1,0 +1,62 @@
+"""CVAT for images 1.1: one XML file, bare or in the zip that CVAT hands out."""
+
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, box_at, polygon
+from cupdisc.datasets.grading import Patch
+from cupdisc.files import replacing
+from cupdisc.geometry import Floats, ellipse
+
+
+def read(path: Path, xml: bytes) -> list[Annotated]:
+    if re.search(b"<!(DOCTYPE|ENTITY)", xml.replace(b"\0", b"")):  # Entities can expand without end.
+        raise ValueError("it declares entities, which CVAT never does")
+    root = ElementTree.fromstring(xml)
+    rater = root.findtext("meta/job/assignee/username") or ""
+    return [
+        Annotated(
+            path,
+            image.attrib["name"],
+            [Shape(shape.attrib["label"], _paint(shape.tag, shape.attrib)) for shape in image],
+            (int(image.attrib["height"]), int(image.attrib["width"])),
+            rater,
+        )
+        for image in root.iter("image")
+    ]
+
+
+def _paint(kind: str, shape: dict[str, str]) -> Paint | None:
+    def brush(height: int, width: int) -> Patch:
+        top, left, rows, columns = (int(float(shape[key])) for key in ("top", "left", "height", "width"))
+        window, runs = box_at(top, left, rows, columns, height, width), [int(run) for run in shape["rle"].split(",")]
+        if sum(runs) != rows * columns:
+            raise ValueError("a brush mask does not fill its box")
+        return np.repeat(np.arange(len(runs)) % 2 == 1, runs).reshape(rows, columns), window
+
+    match kind:
+        case "polygon" | "polyline":
+            return polygon(re.split("[,;]", shape["points"]))
+        case "ellipse":
+            x, y, across, down = (float(shape[key]) for key in ("cx", "cy", "rx", "ry"))
+            return polygon(ellipse(x, y, across, down, float(shape.get("rotation", 0))))
+        case "mask":
+            return brush
+    return None
+
+
+def write(path: Path, photos: Iterable[tuple[str, tuple[int, int], Mapping[str, Floats]]]) -> None:
+    root = ElementTree.Element("annotations")
+    ElementTree.SubElement(root, "version").text = "1.1"
+    for index, (name, (height, width), polygons) in enumerate(photos):
+        image = ElementTree.SubElement(root, "image", id=str(index), name=name, width=str(width), height=str(height))
+        for depth, (label, points) in enumerate(polygons.items()):
+            corners = ";".join(f"{x:.2f},{y:.2f}" for x, y in points)
+            ElementTree.SubElement(image, "polygon", label=label, occluded="0", points=corners, z_order=str(depth))
+    ElementTree.indent(root)
+    with replacing(path) as temporary:
+        ElementTree.ElementTree(root).write(temporary, "utf-8", xml_declaration=True)

@@ -1,0 +1,51 @@
+"""LabelMe: a JSON file a photo."""
+
+import base64
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, box_at, polygon
+from cupdisc.datasets.grading import Patch
+from cupdisc.files import write_json
+from cupdisc.geometry import Floats, ellipse
+from cupdisc.images.photo import open_image
+
+
+def read(path: Path, content: dict[str, Any]) -> list[Annotated]:
+    shapes = [Shape(shape["label"], _paint(shape, path)) for shape in content["shapes"]]
+    shapes += [Shape(flag, None) for flag, ticked in (content.get("flags") or {}).items() if ticked]
+    size = (content["imageHeight"], content["imageWidth"]) if content.get("imageHeight") else None
+    return [Annotated(path, content["imagePath"], shapes, size)]
+
+
+def _paint(shape: dict[str, Any], path: Path) -> Paint | None:
+    points = shape["points"]
+
+    def brush(height: int, width: int) -> Patch:
+        image = open_image(base64.b64decode(shape["mask"]), path)
+        left, top = np.min(points, 0).astype(int).tolist()
+        window = box_at(top, left, image.height, image.width, height, width)
+        return np.asarray(image.convert("L")) > 0, window
+
+    match shape.get("shape_type") or "polygon":
+        case "polygon" | "linestrip":
+            return polygon(points)
+        case "circle":
+            radius = math.dist(*points)
+            return polygon(ellipse(points[0][0], points[0][1], radius, radius))
+        case "mask":
+            return brush
+    return None
+
+
+def write(path: Path, photo: str, size: tuple[int, int], polygons: Mapping[str, Floats]) -> None:
+    shapes = [
+        {"label": label, "points": points.round(2).tolist(), "group_id": None, "shape_type": "polygon", "flags": {}}
+        for label, points in polygons.items()
+    ]
+    about = {"imagePath": photo, "imageData": None, "imageHeight": size[0], "imageWidth": size[1]}
+    write_json(path, {"version": "5.0.1", "flags": {}, "shapes": shapes} | about)

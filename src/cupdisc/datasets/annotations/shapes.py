@@ -1,0 +1,55 @@
+"""What a grader drew on one photo, whichever tool it was drawn in."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cupdisc.datasets.grading import Patch
+from cupdisc.errors import InputError
+from cupdisc.files import MAX_UNPACKED_BYTES
+from cupdisc.geometry import Floats, fill_polygon
+
+Paint = Callable[[int, int], Patch]  # Called with the photo's height and width once that size is known to be right.
+
+
+@dataclass(frozen=True)
+class Shape:
+    label: str
+    paint: Paint | None  # None for a tag, or a kind of shape that encloses no outline.
+
+
+@dataclass(frozen=True)
+class Annotated:
+    file: Path  # The export.
+    photo: str  # As the tool named it.
+    shapes: Sequence[Shape]
+    size: tuple[int, int] | None = None  # Height and width, where the tool says.
+    rater: str = ""  # Where the tool says.
+
+
+def polygon(points: Floats | Sequence[Any]) -> Paint:
+    corners = np.array(points, float).reshape(-1, 2)
+    if len(corners) < 3 or not np.isfinite(corners).all():
+        raise ValueError("a polygon needs three corners")
+    return lambda height, width: fill_polygon(corners, height, width)
+
+
+def box_at(top: int, left: int, rows: int, columns: int, height: int, width: int) -> tuple[slice, slice]:
+    """The window of a brush mask, which must lie on the photo, give or take a pixel."""
+    if min(top, left) < 0 or top + rows > height + 1 or left + columns > width + 1:
+        raise ValueError("a brush mask reaches outside the photo")
+    return slice(top, top + rows), slice(left, left + columns)
+
+
+def read_export(path: Path) -> bytes:
+    if path.stat().st_size > MAX_UNPACKED_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_UNPACKED_BYTES // 10**6} MB. Export it in parts.")
+    return path.read_bytes()
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(read_export(path))

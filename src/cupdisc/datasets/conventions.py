@@ -1,0 +1,91 @@
+"""Which value of a label image is background, rim and cup: worked out from geometry, once for each rater."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import ImageColor
+
+from cupdisc.errors import InputError
+from cupdisc.geometry import Mask
+from cupdisc.images.masks import PALETTE
+from cupdisc.images.painted import JPEG_NOISE, Colour, Painted, describe, gap, grey
+
+OPTION = "Say which is which with `cupdisc convert --mask-values BACKGROUND,RIM,CUP`."
+OURS = [(*PALETTE[start : start + 3], 255) for start in (0, 3, 6)]
+CLEAR_MAJORITY = 0.7
+
+
+class Convention(NamedTuple):
+    background: Colour
+    rim: Colour
+    cup: Colour
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} {describe(colour)}" for name, colour in zip(self._fields, self, strict=True))
+
+    @property
+    def slack(self) -> float:
+        """How far from its value a pixel may lie."""
+        return min(JPEG_NOISE, min(gap(self[a], self[a - 1]) for a in range(3)) / 3)
+
+    def colours_in(self, painted: Painted) -> list[Colour]:
+        """In an image with a palette, small numbers that are not among its colours are its indices."""
+        numbers = [colour[0] for colour in self if colour == grey(colour[0]) and colour[0] < len(painted.palette)]
+        among = all(min(gap(colour, ours) for ours in self) <= self.slack for colour in painted.colours.tolist())
+        return [painted.palette[number] for number in numbers] if len(numbers) == 3 and not among else list(self)
+
+
+def declared(text: str) -> Convention:
+    try:
+        parts = [part.strip() for part in text.split(",")]
+        convention = Convention(
+            *(grey(int(part)) if part.isdigit() else ImageColor.getcolor(part, "RGBA") for part in parts)
+        )  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        convention = None
+    if convention is None or len(set(convention)) < 3:
+        raise InputError(
+            f"--mask-values is {text!r}. Give three different values, such as 255,128,0 or black,red,#00ff00."
+        )
+    return convention
+
+
+def outwardness(region: Mask, other: Mask) -> float:
+    """The share of the outer edge of two touching regions that belongs to the first."""
+    both = (region | other).view(np.uint8)
+    # Two pixels in, past the ring of in-between values that a soft edge leaves.
+    inner, innermost = (cv2.erode(both, np.ones((size, size), np.uint8), borderValue=(0,)) for size in (3, 5))
+    edge = inner > innermost
+    return np.count_nonzero(edge & region) / max(np.count_nonzero(edge), 1)
+
+
+def convention_of(painted: Painted) -> Convention | None:
+    """None for a file that does not show both a rim and a cup."""
+    paints = painted.paints()
+    if len(paints) == 1 and painted.palette[:3] == OURS:
+        return Convention(*OURS)
+    if len(paints) != 2:
+        return None
+    labels, _ = painted.nearest([painted.background, *paints])
+    first_is_rim = outwardness(labels == 1, labels == 2) > 0.5
+    return Convention(painted.background, *(paints if first_is_rim else paints[::-1]))
+
+
+def agreed(found: Sequence[Convention], where: str) -> Convention:
+    """The convention that most of a rater's files follow."""
+    if not found:
+        raise InputError(
+            f"{where}: no mask shows exactly a background, a rim and a cup, so their values are unclear. {OPTION}"
+        )
+    votes: Counter[Convention] = Counter()
+    for convention in found:
+        votes[next((known for known in votes if max(map(gap, known, convention)) <= known.slack), convention)] += 1
+    (winner, count), *others = votes.most_common()
+    if count < CLEAR_MAJORITY * len(found) and not (len(others) == 1 and others[0][1] == 1 < count):
+        raise InputError(
+            f"{where}: some masks have {winner}, and others {others[0][0]}. Export them all alike. {OPTION}"
+        )
+    return winner

@@ -1,0 +1,133 @@
+"""The manifest: a table with a row for each photo and rater, or with a column a rater."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from cupdisc.datasets.records import SPLITS, Choices, Findings, Record, Source
+from cupdisc.datasets.sources import LabelImage, MaskPair
+from cupdisc.errors import InputError
+from cupdisc.files import absolute
+from cupdisc.images.painted import MASK_SUFFIXES
+from cupdisc.measure.measurements import eye_named
+from cupdisc.panels import own_name
+from cupdisc.tables import Row, read_table, write_table
+
+ABOUT_THE_PHOTO = ("split", "patient", "eye", "visit", "diagnosis")
+OUTLINE_COLUMNS = ("mask", "disc", "cup")
+SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
+UNGRADABLE = ("ungradable", "ungradeable")
+NOT_GRADED = ("", "na", "n/a", "#n/a", "nan", "null", "-", "ungraded", "not graded")
+NO_CUP_WORDS = ("none", "no cup", "absent")
+WIDE_COLUMN = re.compile(
+    r"(?:(?P<before>mask|disc|cup)[ _.-]+)?(?P<rater>.+?)(?:[ _.-]+(?P<after>mask|disc|cup))?", re.I
+)
+
+
+def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) -> list[Record]:
+    by_photo: dict[tuple[str, Path], list[Row]] = defaultdict(list)
+    for path in paths:
+        for row in _long_form(path):
+            if not row["photo"] or (not row["rater"] and any(row[column] for column in OUTLINE_COLUMNS)):
+                findings.errors.append(
+                    f"{row}: the {'rater' if row['photo'] else 'photo'} is empty. Fill it in, or delete the row."
+                )
+            else:
+                by_photo[absolute(path).parent.name, row.path("photo")].append(row)
+    return [_record(dataset, photo, rows, choices, findings) for (dataset, photo), rows in by_photo.items()]
+
+
+def _long_form(path: Path) -> Iterator[Row]:
+    rows = read_table(path, ["photo"])
+    if not rows:
+        raise InputError(f"{path}: has no rows below its header. Add a row for each photo and rater.")
+    headings = rows[0].headings
+    if headings.keys() & {"mask", "disc"}:
+        yield from rows if "rater" in headings else (replace(row, cells=row.cells | {"rater": "rater"}) for row in rows)
+        return
+    raters: dict[str, dict[str, str]] = defaultdict(dict)
+    for column in headings:
+        named = WIDE_COLUMN.fullmatch(headings[column])
+        if named and column != "photo" and any(row[column].lower().endswith(MASK_SUFFIXES) for row in rows):
+            raters[named["rater"]][(named["before"] or named["after"] or "mask").lower()] = column
+    if not raters or "rater" in headings:
+        raise InputError(
+            f"{path}: found no masks. Give the columns photo, rater and mask, or a column of masks for each rater."
+        )
+    for row in rows:
+        for rater, columns in raters.items():
+            yield replace(
+                row, cells=row.cells | {"rater": rater} | {part: row[column] for part, column in columns.items()}
+            )
+
+
+def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findings: Findings) -> Record:
+    verdicts: dict[str, Source | None] = {}
+    about: dict[str, str] = {}
+    for row in rows:
+        outline = (row["mask"] or row["disc"]).lower()
+        if outline not in NOT_GRADED:
+            source = None if outline in UNGRADABLE else _source(row, choices)
+            if verdicts.setdefault(f"{dataset}/{row['rater']}", source) != source:
+                findings.errors.append(
+                    f"{row}: {row['rater']} has a second, different mask for {row['photo']}. Keep one."
+                )
+        elif row["cup"].lower().endswith(MASK_SUFFIXES):
+            findings.errors.append(f"{row}: has a cup but no disc. Add the disc's mask.")
+        try:
+            add_details(about, row)
+        except InputError as error:
+            findings.errors.append(f"{row}: {error}")
+    sources = {rater: source for rater, source in verdicts.items() if source}
+    ungradable = tuple(rater for rater in verdicts if rater not in sources)
+    return Record(photo, dataset, sources, ungradable, origin=str(rows[0]), **about)
+
+
+def _source(row: Row, choices: Choices) -> Source:
+    cup = row["cup"].lower()
+    cup_ungraded = cup in (*UNGRADABLE, "ungraded", "not graded")
+    if row["mask"]:
+        return LabelImage(row.path("mask"), cup_graded=not cup_ungraded)
+    if cup_ungraded or cup in NO_CUP_WORDS:
+        return MaskPair(row.path("disc"), None, "ungraded" if cup_ungraded else "none")
+    return MaskPair(row.path("disc"), None if cup in NOT_GRADED else row.path("cup"), choices.missing_cup)
+
+
+def add_details(about: dict[str, str], row: Row) -> None:
+    split = row["split"].lower()
+    values = {column: row[column] for column in ABOUT_THE_PHOTO}
+    values |= {"split": SPLIT_SPELLINGS.get(split, split), "eye": eye_named(row["eye"])}
+    if values["split"] not in ("", *SPLITS):
+        raise InputError(f"the split is {row['split']!r}. Write train, val or test.")
+    for column, value in values.items():
+        if value and about.setdefault(column, value).casefold() != value.casefold():
+            raise InputError(
+                f"the {column} is {value!r}, but {about[column]!r} in an earlier row of this photo. Make them agree."
+            )
+
+
+def write_manifest(records: Iterable[Record], path: Path) -> None:
+    """For records whose outlines are in mask files."""
+    folder, rows = absolute(path).parent, []
+    for record in records:
+        about = {"photo": relative(record.photo, folder)} | {
+            column: getattr(record, column) for column in ABOUT_THE_PHOTO
+        }
+        outlines = {rater: _cells(source, folder) for rater, source in record.sources.items()}
+        outlines |= {rater: {"mask": UNGRADABLE[0]} for rater in record.ungradable}
+        rows += [about | {"rater": own_name(rater)} | cells for rater, cells in outlines.items()]
+    optional = (column for column in ("disc", "cup", *ABOUT_THE_PHOTO) if any(row.get(column) for row in rows))
+    write_table(path, ["photo", "rater", "mask", *optional], rows)
+
+
+def _cells(source: Source, folder: Path) -> Mapping[str, str]:
+    assert isinstance(source, LabelImage)
+    return {"mask": relative(source.path, folder), "cup": "" if source.cup_graded else "ungraded"}
+
+
+def relative(path: Path, folder: Path) -> str:
+    path, folder = absolute(path), absolute(folder)
+    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()

@@ -1,0 +1,64 @@
+"""From the paths that a user gives to records."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from cupdisc.datasets.layouts import LAYOUTS
+from cupdisc.datasets.layouts.tree import Tree
+from cupdisc.datasets.manifest import read_manifests
+from cupdisc.datasets.records import Choices, Dataset, Findings, Record
+from cupdisc.datasets.sources import with_conventions
+from cupdisc.errors import InputError
+from cupdisc.files import absolute, as_spelt_on_disk
+from cupdisc.tables import TABLE_SUFFIXES, read_table
+
+MANIFEST_NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
+
+
+def read_datasets(paths: Iterable[str | Path], choices: Choices | None = None) -> Dataset:
+    """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
+    choices, findings = choices or Choices(), Findings()
+    found = list(dict.fromkeys(_manifest_or_folder(Path(path)) for path in paths))
+    named: dict[str, Path] = {}
+    for path in found:
+        folder = absolute(path if path.is_dir() else path.parent)
+        if named.setdefault(folder.name, folder) != folder:
+            raise InputError(
+                f"{named[folder.name]} and {folder} share a name, so their raters could not be told apart. Rename one."
+            )
+    records = read_manifests([path for path in found if not path.is_dir()], choices, findings)
+    for folder in filter(Path.is_dir, found):
+        records += _read_layout(Tree(folder, choices, findings))
+    return Dataset(with_conventions(records, choices, findings), findings, found)
+
+
+def is_dataset(path: Path) -> bool:
+    """As against loose mask files, or a table of them."""
+    if path.is_dir():
+        tree = Tree(path, Choices(), Findings())
+        return _manifest_or_folder(path) != path or any(read(tree) for read in LAYOUTS.values())
+    return path.suffix.lower() in TABLE_SUFFIXES and any(row["photo"] for row in read_table(path, [])[:1])
+
+
+def _manifest_or_folder(path: Path) -> Path:
+    if not path.exists():
+        raise InputError(f"{path}: there is no such file or folder. Check the path.")
+    if path.is_dir():
+        return next(filter(Path.is_file, (as_spelt_on_disk(path / name) for name in MANIFEST_NAMES)), path)
+    if path.suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(
+            f"{path}: is not a CSV, TSV or xlsx manifest. For an annotation tool's export, "
+            f"first run `cupdisc convert --rater NAME={path} --photos FOLDER --out DIR`."
+        )
+    return path
+
+
+def _read_layout(tree: Tree) -> list[Record]:
+    for name, read in LAYOUTS.items():
+        if records := read(tree):
+            tree.findings.notes.append(f"Read {tree.folder} as {name}.")
+            return records
+    raise InputError(
+        f"{tree.folder}: holds no manifest.csv, and is in no known layout. Add a table with the columns photo, rater "
+        "and mask; or put the photos in `photos`, and each rater's masks in a folder beside it."
+    )

@@ -1,0 +1,187 @@
+"""Squares, discs and level sets. Pixel (row, column) covers [column, column + 1) by [row, row + 1)."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Mask = NDArray[np.bool_]
+Pixels = NDArray[np.uint8]
+Window = tuple[slice, slice]  # Rows and columns of a photo.
+
+STRUCTURES = ("disc", "cup")  # The order of every structure axis. The disc includes the cup.
+
+
+@dataclass(frozen=True)
+class Crop:
+    """A square of a photo, in the photo's pixels. It may reach past the photo's edge."""
+
+    x: float  # Of the centre.
+    y: float
+    side: float
+
+    @property
+    def left(self) -> float:
+        return self.x - self.side / 2
+
+    @property
+    def top(self) -> float:
+        return self.y - self.side / 2
+
+    def widened(self, factor: float) -> "Crop":
+        return Crop(self.x, self.y, self.side * factor)
+
+    def rescaled(self, factor: float) -> "Crop":
+        """The same square on a photo `factor` times as large."""
+        return Crop(self.x * factor, self.y * factor, self.side * factor)
+
+    def to_photo(self, inner: "Crop", size: float) -> "Crop":
+        """Where a square on this crop's `size` by `size` picture lies on the photo."""
+        scaled = inner.rescaled(self.side / size)
+        return Crop(self.left + scaled.x, self.top + scaled.y, scaled.side)
+
+    def from_photo(self, outer: "Crop", size: float) -> "Crop":
+        """The inverse of `to_photo`."""
+        return Crop(outer.x - self.left, outer.y - self.top, outer.side).rescaled(size / self.side)
+
+    def cut(self, image: NDArray[Any], size: int) -> NDArray[Any]:
+        """This square of `image` at `size` by `size`, black where it leaves the image."""
+        # Averaging a few samples a pixel stops aliasing at a cost that does not grow with the photo.
+        fine = size * min(max(round(self.side / size), 1), 3)
+        step = self.side / fine
+        to_image = np.array([[step, 0, self.left + step / 2 - 0.5], [0, step, self.top + step / 2 - 0.5]])
+        sampled = cv2.warpAffine(image, to_image, (fine, fine), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+        return cv2.resize(sampled, (size, size), interpolation=cv2.INTER_AREA)
+
+    def window(self, height: int, width: int) -> Window:
+        """The rows and columns of a photo that this square touches."""
+        return _span(self.top, self.side, height), _span(self.left, self.side, width)
+
+    def sample(self, maps: Floats, ys: Floats, xs: Floats) -> Floats:
+        """Interpolate this square's (..., n, n) `maps` on a grid of photo positions. Edge values carry on outside."""
+        size = maps.shape[-1]
+        down = _interpolation((ys - self.top) / self.side, size)
+        across = _interpolation((xs - self.left) / self.side, size)
+        return down @ (maps.reshape(-1, size) @ across.T).reshape(*maps.shape[:-1], len(xs))
+
+    def move(self, maps: Floats, target: "Crop", size: int) -> Floats:
+        """This square's `maps` as seen in `target` at `size` by `size`."""
+        offsets = (np.arange(size) + 0.5) * target.side / size
+        return self.sample(maps, target.top + offsets, target.left + offsets)
+
+    def paste(self, maps: Floats, window: Window) -> Floats:
+        """This square's `maps` on the photo's own pixels in `window`."""
+        ys, xs = (np.arange(span.start, span.stop) + 0.5 for span in window)
+        return self.sample(maps, ys, xs)
+
+
+def _span(start: float, length: float, limit: int) -> slice:
+    return slice(min(max(math.floor(start), 0), limit), min(max(math.ceil(start + length), 0), limit))
+
+
+def _interpolation(fractions: Floats, size: int) -> Floats:
+    """The (len(fractions), size) matrix that interpolates linearly between cell centres."""
+    positions = np.clip(fractions * size - 0.5, 0, size - 1).astype(np.float32)
+    return np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(size, dtype=np.float32)))
+
+
+def bounding_square(mask: Mask) -> Crop:
+    """The square on a non-empty mask's centre whose side is the mean of its width and height."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return Crop(left + width / 2, top + height / 2, (width + height) / 2)
+
+
+def window_of(mask: Mask, margin: int = 0) -> Window:
+    """The rows and columns that hold all of a mask, within its picture. One pixel if it is empty."""
+    left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return (
+        _span(top - margin, max(height, 1) + 2 * margin, mask.shape[0]),
+        _span(left - margin, max(width, 1) + 2 * margin, mask.shape[1]),
+    )
+
+
+def enclosing(windows: Iterable[Window]) -> Window:
+    rows, columns = (
+        slice(min(s.start for s in spans), max(s.stop for s in spans)) for spans in zip(*windows, strict=True)
+    )
+    return rows, columns
+
+
+def reframe(maps: NDArray[Any], source: Window, target: Window) -> NDArray[Any]:
+    """(..., rows, columns) `maps` that fill one window, as seen through another, with zeros where they do not reach."""
+    moved = np.zeros((*maps.shape[:-2], *(span.stop - span.start for span in target)), maps.dtype)
+    shared = [
+        (max(a.start, b.start), max(a.start, b.start, min(a.stop, b.stop))) for a, b in zip(source, target, strict=True)
+    ]
+    into, out_of = (
+        tuple(slice(start - span.start, stop - span.start) for (start, stop), span in zip(shared, window, strict=True))
+        for window in (target, source)
+    )
+    moved[..., into[0], into[1]] = maps[..., out_of[0], out_of[1]]
+    return moved
+
+
+def fill_polygon(points: Floats, height: int, width: int) -> tuple[Mask, Window]:
+    """The pixels of a photo whose centres lie inside (n, 2) x and y: a square from 10 to 20 fills 100 of them."""
+    low, high = points.min(0), points.max(0)
+    rows, columns = _span(low[1], high[1] - low[1], height), _span(low[0], high[0] - low[0], width)
+    (x0, y0), (x1, y1) = points.T, np.roll(points, -1, 0).T
+    ys = np.arange(rows.start, rows.stop)[:, None] + 0.5
+    row, edge = np.nonzero((y0 <= ys) != (y1 <= ys))
+    xs = x0[edge] + (ys[row, 0] - y0[edge]) * (x1 - x0)[edge] / (y1 - y0)[edge]
+    # Each crossing winds the pixels to its right; winding, unlike parity, fills where a hand overshot its start.
+    windings = np.zeros((len(ys), columns.stop - columns.start + 1), np.int16)
+    first = np.ceil(xs - 0.5 - columns.start).clip(0, windings.shape[1] - 1).astype(int)
+    np.add.at(windings, (row, first), np.sign(y1 - y0)[edge].astype(np.int16))
+    return windings.cumsum(1, dtype=np.int16)[:, :-1] != 0, (rows, columns)
+
+
+def ellipse(x: float, y: float, across: float, down: float, degrees: float = 0) -> Floats:
+    """The polygon of an ellipse with these radii, turned clockwise on the photo."""
+    around = np.linspace(0, 2 * np.pi, 180, endpoint=False)
+    points = (across * np.cos(around) + 1j * down * np.sin(around)) * np.exp(1j * np.radians(degrees))
+    return np.column_stack([x + points.real, y + points.imag])
+
+
+def extent(levels: Floats) -> tuple[Floats, Floats]:
+    """Top and bottom, between pixels, of where (..., rows, columns) `levels` are positive. Equal if nowhere."""
+    profile = levels.max(-1)
+    inside = profile > 0
+    top, bottom = _first_crossing(profile), profile.shape[-1] - _first_crossing(profile[..., ::-1])
+    return top, np.where(inside.any(-1), bottom, top)
+
+
+def _first_crossing(profile: Floats) -> Floats:
+    first = (profile > 0).argmax(-1)[..., None]
+    inner = np.take_along_axis(profile, first, -1)
+    outer = np.take_along_axis(profile, np.maximum(first - 1, 0), -1)
+    return np.where(first > 0, first + 0.5 - inner / np.maximum(inner - outer, 1e-9), 0.0)[..., 0]
+
+
+def signed_distance(mask: Mask) -> Floats:
+    """Pixels to the mask's outline: positive inside, and minus the picture's size where there is no outline."""
+    inside, outside = (
+        cv2.distanceTransform(region.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5) for region in (mask, ~mask)
+    )
+    # The outline runs half a pixel from the centres on either side of it.
+    return np.clip(np.where(mask, inside - 0.5, 0.5 - outside), -max(mask.shape), max(mask.shape))
+
+
+def filled(mask: Mask, largest_only: bool = False) -> Mask:
+    """The mask with its holes filled, or only its largest connected part."""
+    region = np.zeros(mask.shape, np.uint8)
+    if mask.any():
+        contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+        cv2.drawContours(
+            region, [max(contours, key=cv2.contourArea)] if largest_only else contours, -1, (1,), cv2.FILLED
+        )
+    return region.view(np.bool_)
+
+
+def sigmoid(logits: Floats) -> Floats:
+    return 0.5 + 0.5 * np.tanh(logits / 2)

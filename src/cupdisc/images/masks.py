@@ -1,0 +1,22 @@
+"""Writing label images: 0 background, 1 rim, 2 cup."""
+
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from cupdisc.geometry import Mask, Pixels
+
+PALETTE = bytes([0, 0, 0, 86, 180, 233, 240, 228, 66])
+
+
+def to_labels(structures: Mask) -> Pixels:
+    """(2, H, W) disc and cup as one label image."""
+    return structures[0].astype(np.uint8) + (structures[0] & structures[1])
+
+
+def write_labels(labels: Pixels, path: Path) -> None:
+    image = Image.fromarray(labels)
+    image.putpalette(PALETTE)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    image.save(path, "PNG", compress_level=1)

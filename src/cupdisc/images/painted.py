@@ -1,0 +1,157 @@
+"""Reading a mask file as what is painted on its background, before any meaning is given to its values."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps
+
+from cupdisc.errors import InputError, require_extra
+from cupdisc.geometry import Mask, Window, window_of
+from cupdisc.images.photo import DECODING_ERRORS, MAX_PIXELS, PHOTO_SUFFIXES, open_image, read_bytes, too_large
+
+NIFTI_SUFFIXES = (".nii", ".nii.gz")
+MASK_SUFFIXES = (*PHOTO_SUFFIXES, ".gif", *NIFTI_SUFFIXES)
+JPEG_NOISE = 32
+LEAST_PAINT_SHARE = 0.004
+
+Colour = tuple[int, ...]  # Red, green, blue and alpha. A grey value g is (g, g, g, 255).
+
+
+def grey(value: int) -> Colour:
+    return value, value, value, 255
+
+
+def describe(colour: Colour) -> str:
+    if colour == grey(colour[0]):
+        return str(colour[0])
+    return "#" + "".join(f"{channel:02x}" for channel in colour[: 3 + (colour[3] != 255)])
+
+
+def gap(a: Colour, b: Colour) -> int:
+    return max(abs(ours - theirs) for ours, theirs in zip(a, b, strict=True))
+
+
+@dataclass(frozen=True, eq=False)
+class Painted:
+    """Only the window that differs from the border is kept, as indices into its distinct colours."""
+
+    shape: tuple[int, int]
+    window: Window
+    codes: NDArray[np.intp]  # (rows, columns).
+    colours: NDArray[np.int32]  # (n, 4).
+    background: Colour
+    palette: list[Colour]  # Of a palette image; otherwise empty.
+
+    def nearest(self, declared: list[Colour]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+        """For each pixel: which declared colour is nearest, and how far off it is."""
+        gaps = np.abs(self.colours[:, None] - np.array(declared)).max(2)
+        return gaps.argmin(1).astype(np.uint8)[self.codes], gaps.min(1)[self.codes]
+
+    def paints(self) -> list[Colour]:
+        """The colours that fill areas, commonest first, as against those of JPEG noise and of soft edges."""
+        gaps = np.abs(self.colours - self.background).max(1)
+        blur = JPEG_NOISE if len(self.colours) > 8 and gaps.max() > 2 * JPEG_NOISE else 0
+        level = self.colours.sum(1).astype(np.float32)[self.codes]
+        flat = (
+            cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= blur if blur else level == level
+        )
+        counts = np.bincount(self.codes[flat], minlength=len(self.colours)) * (gaps > blur)
+        found, least = [], LEAST_PAINT_SHARE * counts.sum() * bool(blur)
+        while counts.any():
+            peak = self.colours[counts.argmax()]
+            alike = np.abs(self.colours - peak).max(1) <= blur
+            if counts[alike].sum() > least:
+                found.append(tuple(peak.tolist()))
+            counts[alike] = 0
+        return found
+
+    def foreground(self) -> Mask:
+        """For a mask of one structure: what is more than half way from the background to its paint."""
+        gaps = np.abs(self.colours - self.background).max(1)
+        return (gaps > gaps.max() / 2)[self.codes]
+
+
+def read_painted(path: Path) -> Painted:
+    try:
+        pixels, palette, noise = (_nifti(path), [], 0) if path.name.lower().endswith(NIFTI_SUFFIXES) else _picture(path)
+    except DECODING_ERRORS as error:
+        raise InputError(f"{path}: the mask is damaged, or no picture ({error}). Export it again as PNG.") from error
+    border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
+    plain = np.sort(border, 0)[len(border) // 2]
+    if pixels.ndim == 2 and not noise:
+        differs = pixels != plain
+    else:
+        differs = cv2.inRange(pixels, np.atleast_1d(plain) - float(noise), np.atleast_1d(plain) + float(noise)) == 0
+    window = window_of(differs, margin=2)
+    codes, values = _distinct(pixels[window])
+    background = tuple(_as_colours(plain[None], palette)[0].tolist())
+    return Painted(pixels.shape[:2], window, codes, _as_colours(values, palette), background, palette)
+
+
+def _picture(path: Path) -> tuple[NDArray[Any], list[Colour], int]:
+    """Pixels, palette and how much noise to allow."""
+    image = open_image(read_bytes(path), path)
+    noise = JPEG_NOISE if image.format == "JPEG" else 0
+    ImageOps.exif_transpose(image, in_place=True)
+    if image.mode == "P":
+        swatch = image.crop((0, 0, 256, 1))
+        swatch.putdata(range(256))
+        palette = list(map(tuple, np.asarray(swatch.convert("RGBA"))[0].tolist()))
+        # A palette that shows two labels alike tells nothing; its indices do.
+        used = [palette[index] for _, index in image.getcolors() or ()]  # type: ignore[index]
+        return np.asarray(image), palette if len(set(used)) == len(used) else [], noise
+    if image.mode in ("I", "F") or image.mode.startswith("I;"):
+        return _whole(np.asarray(image)), [], noise
+    return np.asarray(_in_mode(image, "L" if image.mode in ("1", "L") else "RGBA")), [], noise
+
+
+def _in_mode(image: Image.Image, mode: str) -> Image.Image:
+    converted = image if image.mode == mode else image.convert(mode)
+    if mode == "RGBA":  # What lies under full transparency was never seen by the rater.
+        return Image.composite(
+            converted, Image.new(mode, image.size), converted.getchannel("A").point(lambda a: 255 * (a > 0))
+        )
+    return converted
+
+
+def _nifti(path: Path) -> NDArray[Any]:
+    require_extra("formats", f"{path}: reading NIfTI", "nibabel")
+    import nibabel
+
+    try:
+        volume: Any = nibabel.load(path)
+    except nibabel.filebasedimages.ImageFileError as error:
+        raise ValueError(error) from error
+    if np.prod(volume.shape, dtype=float) > MAX_PIXELS:
+        raise too_large(path)
+    labels = np.asarray(volume.dataobj, np.float32).squeeze()
+    if labels.ndim != 2:
+        raise InputError(f"{path}: is a volume of shape {volume.shape}. Export one flat label image a photo.")
+    return _whole(labels.T)  # Stored as (x, y). Its affine is no guide: ITK's would turn it upside down.
+
+
+def _whole(values: NDArray[Any]) -> NDArray[np.float32]:
+    """Fractions from 0 to 1 become grey values."""
+    fractions = values.max() <= 1 and (values != np.round(values)).any()
+    return np.ascontiguousarray(np.round(values * 255 if fractions else values), np.float32)
+
+
+def _distinct(pixels: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+    if pixels.dtype == np.uint8 and pixels.ndim == 2:
+        present = np.bincount(pixels.ravel(), minlength=1) > 0
+        return (present.cumsum() - 1)[pixels], np.flatnonzero(present)
+    packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0] if pixels.ndim == 3 else pixels
+    values, codes = np.unique(packed, return_inverse=True)
+    return codes.reshape(packed.shape), values.view(np.uint8).reshape(-1, 4) if pixels.ndim == 3 else values
+
+
+def _as_colours(values: NDArray[Any], palette: list[Colour]) -> NDArray[np.int32]:
+    if palette:
+        return np.array(palette, np.int32)[values]
+    if values.ndim == 2:
+        return values.astype(np.int32)
+    return np.column_stack([values, values, values, np.full(len(values), 255)]).astype(np.int32)

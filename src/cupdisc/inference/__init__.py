@@ -1,0 +1,1 @@
+"""Running a model on ONNX Runtime. Nothing here imports torch."""

@@ -1,0 +1,114 @@
+"""A model, ready to read photos."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from cupdisc import modelfile
+from cupdisc.geometry import Crop
+from cupdisc.images.photo import Photo, PhotoLike, as_photo
+from cupdisc.inference.interval import doubt, interval
+from cupdisc.inference.looks import Look, merge, one_look, two_looks
+from cupdisc.inference.quality import REASONS, assess
+from cupdisc.inference.result import Result
+from cupdisc.inference.runtime import Graph
+from cupdisc.measure.measurements import Spacing, eye_named, measure
+from cupdisc.measure.ratio import vcdr_of_logits
+from cupdisc.panels import dataset_of, members
+from cupdisc.parallel import cores
+
+LEAST_DECODED_SIDE = 700  # A 45° photo's disc is then about as large as the network needs.
+LEAST_DISC_PIXELS = 20
+MOST_STRANGENESS = 2.0  # Beyond 1 a photo is for review; beyond this, it is no disc at all.
+REFUSALS = {
+    "no_disc": "No optic disc was found. It may be out of frame, or this may not be a fundus photo.",
+    "too_small": f"The disc is under {LEAST_DISC_PIXELS} pixels across. Use the photo at its full size.",
+}
+
+
+class Model:
+    """It can be shared between threads."""
+
+    def __init__(
+        self, card: modelfile.Card, graphs: Mapping[str, bytes], panel: Sequence[str] | None, threads: int
+    ) -> None:
+        self.card = card
+        self.panel = members(panel or card.default_panel, card.raters)
+        self._asked = np.isin(card.raters, self.panel)
+        self._noise = np.array([card.rater_noise[dataset_of(rater)] for rater in self.panel])
+        self._usual_look, self._whitening = np.array(card.usual_look), np.array(card.look_whitening)
+        self._locator, self._segmenter = (
+            Graph(graphs[name], threads) for name in (modelfile.LOCATOR, modelfile.SEGMENTER)
+        )
+
+    def predict(self, photo: PhotoLike, eye: str = "", mm_per_pixel: float | None = None) -> Result:
+        """Outline and measure a whole photo or a disc crop: a path, a PIL image or an RGB array.
+
+        `eye` ("left" or "right") and `mm_per_pixel` fill in the measures that need them, where the file does not say.
+        Raises InputError if the photo cannot be read.
+        """
+        decoded = as_photo(photo, LEAST_DECODED_SIDE)
+        shape, card = (decoded.height, decoded.width), self.card
+        disc = self._locate(decoded)
+        if disc is None:
+            return _refused("no_disc", shape)
+        if disc.side < LEAST_DISC_PIXELS:
+            return _refused("too_small", shape)
+        if decoded.reduction > 1 and disc.side / decoded.reduction < 0.8 * card.crop_size / card.crop_diameters:
+            decoded = as_photo(photo)
+        looks = two_looks(self._segmenter, decoded, disc, card.crop_size, card.crop_diameters, self._asked)
+        if looks is None:
+            return _refused("no_disc", shape)
+        spacing = (mm_per_pixel, mm_per_pixel) if mm_per_pixel else decoded.spacing
+        return self._conclude(*looks, shape, {eye_named(eye), decoded.eye} - {""}, spacing)
+
+    def look_at(self, photo: PhotoLike, disc: Crop) -> Look:
+        """One pass of the network over a disc whose square is known, with no check."""
+        crop = disc.widened(self.card.crop_diameters)
+        return one_look(self._segmenter, as_photo(photo), crop, self.card.crop_size, self._asked, mirrored=False)
+
+    def _locate(self, photo: Photo) -> Crop | None:
+        view, square = photo.field(self.card.view_size)
+        chance, found = self._locator(view)
+        return square.to_photo(Crop(*found.tolist()), 1) if chance > 0.5 else None
+
+    def _conclude(
+        self, first: Look, second: Look, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None
+    ) -> Result:
+        look = merge(first, second)
+        strangeness = float(np.linalg.norm(self._whitening @ (look.summary - self._usual_look)))
+        if strangeness > MOST_STRANGENESS or not (look.consensus[-1, 0] > 0).any():
+            return _refused("no_disc", shape)
+        quality, unsure = assess(first, second, look, shape, strangeness), doubt(first, second, look)
+        vcdr = float(vcdr_of_logits(look.consensus[-1]))
+        bounds = interval(vcdr, vcdr_of_logits(look.raters[-1, self._asked]), unsure * self._noise)
+        faults = quality.faults + ["eye_conflict"] * (len(eyes) > 1)
+        eye = min(eyes) if len(eyes) == 1 else ""
+        return Result(
+            status="review" if faults else "ok",
+            reason=" ".join(REASONS[code] for code in faults),
+            reason_code=faults[0] if faults else "",
+            shape=shape,
+            measurements=measure(look.consensus[-1], look.crop, eye, spacing, bounds),
+            eye=eye,
+            quality=quality.score,
+            doubt=unsure,
+            look=look,
+            rater_names=self.card.raters,
+        )
+
+
+def _refused(code: str, shape: tuple[int, int]) -> Result:
+    return Result("refused", REFUSALS[code], code, shape)
+
+
+def load(path: str | Path | None = None, panel: str | Sequence[str] | None = None, threads: int | None = None) -> Model:
+    """Open a model file, or the bundled model.
+
+    `panel` names the raters or data sets whose reading is wanted. `threads` is all cores unless given.
+    """
+    path = modelfile.model_path(path)
+    card = modelfile.read_card(path)
+    graphs = {name: modelfile.read_part(path, card, name) for name in (modelfile.LOCATOR, modelfile.SEGMENTER)}
+    return Model(card, graphs, [panel] if isinstance(panel, str) else panel, threads or cores())

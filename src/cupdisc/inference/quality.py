@@ -1,0 +1,96 @@
+"""Reasons for a person to look at a photo.
+
+Each check gives a strain, which is 1 at its limit. None looks at the cup's size or at a camera's colour, because
+users drop flagged rows, and that would bias their study.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cupdisc.geometry import Floats, Mask, Pixels
+from cupdisc.inference.looks import Look
+
+REASONS = {
+    "disc_cut": "The edge of the photo cuts the disc.",
+    "dark": "The disc is too dark to read well.",
+    "washed_out": "The disc is washed out.",
+    "blurred": "The disc is blurred.",
+    "odd_shape": "The disc's outline has an implausible shape.",
+    "unsteady": "Two looks at the disc gave different outlines.",
+    "unfamiliar": "The photo is unlike those that the model was trained on.",
+    "eye_conflict": "The photo's header names the other eye, so the eye is left unknown.",
+}
+SIZE = 160  # The limits below are for a crop of this many pixels.
+MOST_CUT_SHARE = 0.04  # Of the disc's outline.
+LEAST_BRIGHTNESS = 30  # Of 255, in the disc's brightest channel.
+MOST_BURNT_SHARE = 0.75
+LEAST_CONTRAST = 0.03
+LEAST_SHARPNESS = 0.2
+MOST_OVALITY = 1.6
+MOST_RAGGEDNESS = 0.05
+MOST_DISC_WOBBLE = 0.07  # 1 - Dice between the two looks.
+
+
+@dataclass(frozen=True)
+class Quality:
+    strains: dict[str, float]  # By reason code.
+
+    @property
+    def score(self) -> float:
+        """From 1 down to 0, and 0.5 when the worst check is at its limit."""
+        return 1 / (1 + max(self.strains.values()) ** 2)
+
+    @property
+    def faults(self) -> list[str]:
+        return [code for code, strain in self.strains.items() if strain > 1]
+
+
+def assess(first: Look, second: Look, merged: Look, shape: tuple[int, int], strangeness: float) -> Quality:
+    picture = cv2.resize(merged.picture, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+    one, other = (look.crop.move(look.raters[-1, :, 0].mean(0), merged.crop, SIZE) > 0 for look in (first, second))
+    disc = one | other
+    outline = max(cv2.findContours(disc.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
+    brightness = max(cv2.mean(picture, disc.view(np.uint8)))
+    return Quality(
+        {
+            "disc_cut": _cut_share(picture, outline, merged, shape, brightness) / MOST_CUT_SHARE,
+            "dark": LEAST_BRIGHTNESS / max(brightness, 1),
+            **_clarity(picture[..., 1], disc),
+            "odd_shape": _oddness(outline),
+            "unsteady": np.count_nonzero(one ^ other) / (one.sum() + other.sum()) / MOST_DISC_WOBBLE,
+            "unfamiliar": strangeness,
+        }
+    )
+
+
+def _cut_share(picture: Pixels, outline: Floats, look: Look, shape: tuple[int, int], brightness: float) -> float:
+    """The share of the outline that runs along the photo's edge, or along the black around the camera's field."""
+    places = SIZE / 2 + 1.03 * (outline + 0.5 - SIZE / 2)
+    on_photo = np.array([look.crop.left, look.crop.top]) + places * look.crop.side / SIZE
+    beyond = ((on_photo < 0) | (on_photo > shape[::-1])).any(1)
+    columns, rows = places.astype(int).clip(0, SIZE - 1).T
+    return float(np.mean(beyond | (picture[rows, columns].max(1) < brightness / 8)))
+
+
+def _clarity(green: Pixels, disc: Mask) -> dict[str, float]:
+    """Judged by the vessels, which are darkest in green, as bands of fine and of coarse detail."""
+    fine, middle, coarse = (cv2.GaussianBlur(green.astype(np.float32), (0, 0), sigma) for sigma in (0.8, 1.6, 3.6))
+    where = disc.view(np.uint8)
+    detail, structure = (cv2.norm(a, b, cv2.NORM_L2, where) + 1e-6 for a, b in ((fine, middle), (middle, coarse)))
+    values = green[disc]
+    contrast = float(fine[disc].std() / max(values.mean(), 1))
+    return {
+        "washed_out": max(float(np.mean(values >= 250)) / MOST_BURNT_SHARE, LEAST_CONTRAST / max(contrast, 1e-6)),
+        "blurred": LEAST_SHARPNESS * structure / detail,
+    }
+
+
+def _oddness(outline: Floats) -> float:
+    """How far an outline is from a modest ellipse."""
+    centre, axes, degrees = cv2.fitEllipse(outline)
+    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+    radii = np.linalg.norm((outline - centre) @ np.array([[cos, -sin], [sin, cos]]) * 2 / axes, axis=1)
+    return max(math.log(max(axes) / min(axes)) / math.log(MOST_OVALITY), float(radii.std()) / MOST_RAGGEDNESS)

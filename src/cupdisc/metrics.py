@@ -1,0 +1,73 @@
+"""Scores of one outline against another, and intervals on their means. Dice is in percent."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from cupdisc.geometry import Floats, Mask
+
+SOFT_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
+SETTLED = 0.05
+CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
+RESAMPLES = 2000
+
+
+def dice(a: Mask, b: Mask) -> float:
+    """100 when both are empty."""
+    total = np.count_nonzero(a) + np.count_nonzero(b)
+    return float(200 * np.count_nonzero(a & b) / total) if total else 100.0
+
+
+def soft_dice(a: Floats, b: Floats) -> float:
+    """The mean Dice of two probability maps over five levels."""
+    return float(np.mean([dice(a > level, b > level) for level in SOFT_LEVELS]))
+
+
+def boundary_distance(a: Mask, b: Mask) -> float:
+    """The mean distance in pixels from each outline to the other. NaN if either is absent."""
+    if not (a.any() and b.any()):
+        return float("nan")
+    edges = [
+        mask & (cv2.erode(mask.view(np.uint8), CROSS, borderValue=(0,)) == 0)
+        for mask in map(np.ascontiguousarray, (a, b))
+    ]
+    to_a, to_b = (cv2.distanceTransform((~edge).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for edge in edges)
+    return float(np.concatenate([to_b[edges[0]], to_a[edges[1]]]).mean())
+
+
+def energy_distance(ours: Mask, theirs: Mask) -> float:
+    """The squared generalised energy distance between two (n, H, W) sets of outlines, with 1 - IoU as the distance."""
+    both = np.concatenate([ours, theirs])
+    flat = both[:, both.any(0)].astype(np.float32)
+    shared = flat @ flat.T
+    union = shared.diagonal() + shared.diagonal()[:, None] - shared
+    apart, n = (union - shared) / np.maximum(union, 1), len(ours)
+    return float(2 * apart[:n, n:].mean() - apart[:n, :n].mean() - apart[n:, n:].mean())
+
+
+def calibration_error(chances: Floats, shares: Floats, bins: int = 10) -> float:
+    """The expected gap between a predicted chance and the share of raters inside.
+
+    Pixels on which everyone agrees are left out: with enough background, any model would look calibrated.
+    """
+    open_to_doubt = (np.maximum(chances, shares) > SETTLED) & (np.minimum(chances, shares) < 1 - SETTLED)
+    chances, shares = chances[open_to_doubt], shares[open_to_doubt]
+    gaps = np.bincount(np.minimum(chances * bins, bins - 1).astype(int), chances - shares)
+    return float(np.abs(gaps).sum() / max(len(chances), 1))
+
+
+def unsure_share(chances: Floats) -> float:
+    """The pixels with a chance between 0.1 and 0.9, over those inside."""
+    return float(np.count_nonzero(np.abs(chances - 0.5) < 0.4) / max(np.count_nonzero(chances >= 0.5), 1))
+
+
+def bootstrap(values: Sequence[float], groups: Sequence[object] | None = None) -> dict[str, float]:
+    """The mean with its 95% percentile interval. Values of one group, such as a patient, are resampled together."""
+    numbers: dict[object, int] = {}
+    labels = [numbers.setdefault(group, len(numbers)) for group in groups or range(len(values))]
+    sums, counts = np.bincount(labels, values), np.bincount(labels)
+    rng = np.random.default_rng(0)
+    draws = (rng.integers(len(sums), size=(RESAMPLES // 20, len(sums))) for _ in range(20))
+    low, high = np.percentile([sums[draw].sum(1) / counts[draw].sum(1) for draw in draws], [2.5, 97.5])
+    return {"mean": float(np.mean(values)), "low": float(low), "high": float(high), "count": len(values)}

@@ -1,0 +1,37 @@
+"""Losses on (..., h, w) maps. Each gives one value a map, so that the caller can leave out what was not graded."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+SSIM_WINDOW = 7
+
+
+def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
+    return F.binary_cross_entropy_with_logits(logits, labels, reduction="none").mean((-2, -1))
+
+
+def dissimilarity(a: Tensor, b: Tensor) -> Tensor:
+    """1 - SSIM of probabilities, in a square window."""
+    cells = torch.arange(a.shape[-1], device=a.device)
+    offsets = cells - cells[: 1 - SSIM_WINDOW, None]
+    window = ((offsets >= 0) & (offsets < SSIM_WINDOW)).to(a.dtype) / SSIM_WINDOW
+    mean_a, mean_b, squares, product = window @ torch.stack([a, b, a * a + b * b, a * b]) @ window.T
+    cross, power = mean_a * mean_b, mean_a**2 + mean_b**2
+    brightness = (2 * cross + 0.01**2) / (power + 0.01**2)
+    structure = (2 * (product - cross) + 0.03**2) / (squares - power + 0.03**2)
+    return 1 - (brightness * structure).mean((-2, -1))
+
+
+def dice_loss(a: Tensor, b: Tensor) -> Tensor:
+    """Zero when soft maps are equal. It gives small structures the weight that cross-entropy denies them."""
+    return (a - b).square().sum((-2, -1)) / ((a * a + b * b).sum((-2, -1)) + 10)
+
+
+def outline_loss(logits: Tensor, labels: Tensor) -> Tensor:
+    """The loss that every method starts from."""
+    return cross_entropy(logits, labels) + dice_loss(logits.sigmoid(), labels)
+
+
+def mean_where(losses: Tensor, counts: Tensor) -> Tensor:
+    return (losses * counts).sum() / counts.sum().clamp_min(1e-6)

@@ -1,0 +1,44 @@
+"""Work on all the cores that we are granted."""
+
+import math
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Done = TypeVar("Done")
+
+CGROUP = Path("/sys/fs/cgroup")
+CPU_QUOTAS = ([CGROUP / "cpu.max"], [CGROUP / "cpu/cpu.cfs_quota_us", CGROUP / "cpu/cpu.cfs_period_us"])
+
+
+def cores() -> int:
+    """The fewest of those that we may run on, that a container's quota pays for, and that Slurm granted."""
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    for files in CPU_QUOTAS:
+        with suppress(OSError, ValueError):
+            quota, period = " ".join(file.read_text(encoding="ascii") for file in files).split()
+            counts.append(math.ceil(int(quota) / int(period)))
+    with suppress(KeyError, ValueError):
+        counts.append(int(os.environ["SLURM_CPUS_PER_TASK"]))
+    return min(count for count in counts if count > 0)
+
+
+def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None) -> Iterator[Done]:
+    """`map` on threads, in order, with few results held at a time."""
+    workers = workers or cores()
+    pool = ThreadPoolExecutor(workers)
+    pending: deque[Future[Done]] = deque()
+    try:
+        for item in items:
+            pending.append(pool.submit(work, item))
+            if len(pending) > 8 * workers:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)  # After an error or Ctrl-C, do not wait for the rest.

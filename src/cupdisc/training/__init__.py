@@ -1,0 +1,1 @@
+"""Learning a model from graded photos. Needs the `train` extra."""

@@ -1,0 +1,102 @@
+"""Each graded photo, cut down once to what training needs and kept in a private folder."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.records import Findings, Record
+from cupdisc.fusion import PLAIN_FUSIONS
+from cupdisc.geometry import Crop, Floats, Pixels, signed_distance
+from cupdisc.images.photo import fingerprint
+
+PATCH_DIAMETERS = 2.5  # Room to shift, turn and zoom the network's crop.
+PATCH_SIZE = 320
+DISTANCE_SIZE = 80
+FIELD_SIZE = 320
+LARGE_CUP = 0.65
+
+
+@dataclass(frozen=True)
+class Example:
+    record: Record
+    stem: Path  # Of the cached arrays.
+    cups_graded: dict[str, bool]  # By rater, for those who drew the disc.
+    disc: Crop  # The square around the disc, on `field`.
+    vcdr: float  # The raters' mean; NaN if none graded the cup.
+    fingerprint: str  # Of the photo.
+    digest: str  # Of the outlines.
+
+    @property
+    def patch(self) -> Pixels:
+        """PATCH_DIAMETERS of the photo around the disc."""
+        return np.load(self.stem.with_suffix(".patch.npy"))
+
+    @property
+    def distances(self) -> Floats:
+        """(outlines, S, n, n) signed distances over the patch, in disc diameters.
+
+        First come the raters', in the order of `cups_graded`; then their fusion's, unless that is the majority.
+        """
+        return np.load(self.stem.with_suffix(".distances.npy"))
+
+    @property
+    def field(self) -> Pixels:
+        """The whole photo without its margins, small."""
+        return np.load(self.stem.with_suffix(".field.npy"))
+
+
+def prepare(records: Sequence[Record], findings: Findings, folder: Path, label: str = "majority") -> list[Example]:
+    """Check every photo and outline while caching it, and stop with all the problems found."""
+    stems = {id(record): folder / str(index) for index, record in enumerate(records)}
+    examples = survey(records, findings, lambda case: _prepare(case, stems[id(case.record)], label))
+    findings.settle()
+    return examples
+
+
+def _prepare(case: Case, stem: Path, label: str) -> Example:
+    gradings = case.gradings.values()
+    disc = case.square
+    crop = disc.widened(PATCH_DIAMETERS)
+    field, square = case.photo.field(FIELD_SIZE)
+    fused = [] if label == "majority" else [case.fused(PLAIN_FUSIONS[label])[0]]
+    distances = np.array([distances_over(crop, grading) for grading in (*gradings, *fused)])
+    for name, array in (("patch", case.photo.cut(crop, PATCH_SIZE)), ("distances", distances), ("field", field)):
+        np.save(stem.with_suffix(f".{name}.npy"), array)
+    return Example(
+        case.record,
+        stem,
+        {rater: grading.cup_graded for rater, grading in case.gradings.items()},
+        square.from_photo(disc, FIELD_SIZE),
+        float(np.mean([grading.vcdr for grading in gradings if grading.cup_graded] or [np.nan])),
+        fingerprint(case.record.photo),
+        "".join(grading.digest[:8] for grading in gradings),
+    )
+
+
+def distances_over(crop: Crop, grading: Grading) -> Floats:
+    inside = (grading.from_window(crop).cut(255 * mask.view(np.uint8), PATCH_SIZE) > 127 for mask in grading.masks)
+    small = [
+        cv2.resize(signed_distance(mask), (DISTANCE_SIZE, DISTANCE_SIZE), interpolation=cv2.INTER_AREA)
+        for mask in inside
+    ]
+    return np.stack(small) * np.float32(PATCH_DIAMETERS / PATCH_SIZE)
+
+
+def sampling_shares(examples: Sequence[Example]) -> Floats:
+    """How often to show each example: small data sets, many raters and large cups count for more."""
+    sizes = Counter(example.record.dataset for example in examples)
+    weights = np.array(
+        [
+            sizes[example.record.dataset] ** -0.5
+            * len(example.cups_graded) ** 0.25
+            * (1 + (example.vcdr >= LARGE_CUP) / 2)
+            for example in examples
+        ]
+    )
+    return weights / weights.sum()
