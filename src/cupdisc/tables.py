@@ -10,8 +10,6 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, as_spelt_on_disk, open_archive, replacing
 
@@ -19,7 +17,7 @@ TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MAX_TABLE_BYTES = 300_000_000
 HEADER_WITHIN_ROWS = 30
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
-ENCODINGS = ("utf_8", "utf_16", "cp1252")  # What spreadsheets' "CSV UTF-8", "Unicode text" and plain "CSV" write.
+ENCODINGS = ("utf-8", "windows-1252")  # Tried in turn where there is no byte-order mark.
 OTHER_NAMES = {
     "photo": ("image", "photos", "file", "filename", "file_name", "image_path", "photo_path"),
     "rater": ("grader", "annotator", "expert", "reader"),
@@ -68,10 +66,10 @@ def read_table(path: Path, required: Sequence[str], encodings: Sequence[str] = E
 
 
 def _separations(path: Path, encodings: Sequence[str]) -> Iterator[Iterable[list[str]]]:
-    match = from_bytes(path.read_bytes(), cp_isolation=list(encodings), threshold=1, language_threshold=1).best()
-    if match is None:
-        raise InputError(f"{path}: not a text table. Save it as CSV UTF-8.")
-    lines = list(io.StringIO(str(match), newline=""))
+    from bs4.dammit import UnicodeDammit
+
+    text = UnicodeDammit(path.read_bytes(), user_encodings=list(encodings)).unicode_markup
+    lines = list(io.StringIO(text, newline=""))
     return (csv.reader(lines, delimiter=separator, skipinitialspace=True) for separator in ",;\t|")
 
 

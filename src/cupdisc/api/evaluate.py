@@ -41,7 +41,7 @@ def evaluate(
     Without a `split`, it takes every photo that the model did not train on. "all" takes every photo.
     """
     out, data = Path(out), read_datasets(as_paths(dataset))
-    records = [record for record in data.records if split in (None, "all") or record.split == split.lower()]  # type: ignore[union-attr]
+    records = [record for record in data.records if split in (None, "all") or record.split == split]
     if not records:
         raise InputError(f"No photo is in the split {split!r}. Leave out --split, or give all.")
     loaded = None if predictions else load(model, as_names(panel), threads=1)

@@ -27,9 +27,8 @@ def info(model: str | Path | None = None) -> str:
     ]
     for dataset, counts in card.data.items():
         raters = ", ".join(own_name(rater) for rater in card.raters if dataset_of(rater) == dataset)
-        lines += [
-            f"  {dataset}: {counts.get('train_photos', 0)} photos and {counts.get('train_outlines', 0)} outlines by {raters}"
-        ]
+        photos, outlines = counts["train_photos"], counts["train_outlines"]
+        lines += [f"  {dataset}: {photos} photos and {outlines} outlines by {raters}"]
         lines += [f"    {_scores(card.scores[dataset])}" if dataset in card.scores else "    not validated"]
     return "\n".join([*lines, "", f"Limits: {LIMITS}", "", f"Terms: {card.terms}"])
 

@@ -85,7 +85,8 @@ def open_journal(folder: Path) -> Iterator[Journal]:
     path = folder / JOURNAL
     try:
         with closing(sqlite3.connect(path, timeout=0, check_same_thread=False)) as connection:
-            # The lock lasts until we close or die. Held so, the log needs no shared memory, and works on network drives.
+            # The lock lasts until we close or die. Held so, the log needs none of the shared memory
+            # that network drives lack.
             connection.executescript(
                 "PRAGMA locking_mode=EXCLUSIVE; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL"
             )

@@ -39,7 +39,8 @@ def join(journal: Journal, options: Options, overwrite: bool) -> Options:
             differs.append("folder of photos")
         if differs:
             raise InputError(
-                f"{out}: holds a run with a different {' and '.join(differs)}. Choose another --out, or add --overwrite."
+                f"{out}: holds a run with a different {' and '.join(differs)}. "
+                f"Choose another --out, or add --overwrite."
             )
         return options | {"root": earlier["root"]}
     for name in journal.files():

@@ -11,8 +11,16 @@ def command(datasets: Datasets, mask_values: MaskValues = None, missing_cup: Mis
     inventory = cupdisc.check(datasets, mask_values=mask_values, missing_cup=missing_cup)
     findings, width = inventory.findings, max(map(len, ["rater", *inventory.raters]))
     shown = [name for name in COUNTS if any(counts[name] for counts in inventory.raters.values())]
-    for rater, counts in [("rater", {name: name for name in shown}), *inventory.raters.items()]:
-        print(f"{rater:{width}}", *(f"{counts[name]:>{max(len(name), 6)}}" for name in shown), sep="  ")  # type: ignore[index]
+    table = [
+        ["rater", *shown],
+        *([rater, *(str(counts[name]) for name in shown)] for rater, counts in inventory.raters.items()),
+    ]
+    for rater, *cells in table:
+        print(
+            rater.ljust(width),
+            *(cell.rjust(max(len(name), 6)) for cell, name in zip(cells, shown, strict=True)),
+            sep="  ",
+        )
     for kind, lines in (("Note", findings.notes), ("Warning", findings.warnings), ("Error", findings.errors)):
         for line in lines:
             print(f"{kind}: {line}")

@@ -23,8 +23,19 @@ def command(
     overwrite: Overwrite = False,
 ) -> None:
     """Segment and measure photos. The same command carries on a broken run."""
-    options = {"masks": masks, "export": listed(export), "workers": workers, "scheduler": scheduler, "timeout": timeout}
-    conclude(cupdisc.predict(photos, out, model=model, panel=panel, overwrite=overwrite, **options))  # type: ignore[arg-type]
+    run = cupdisc.predict(
+        photos,
+        out,
+        model=model,
+        panel=panel,
+        masks=masks,
+        export=listed(export),
+        workers=workers,
+        scheduler=scheduler,
+        timeout=timeout,
+        overwrite=overwrite,
+    )
+    conclude(run)
 
 
 def conclude(run: "Run") -> None:

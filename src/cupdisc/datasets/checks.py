@@ -119,7 +119,7 @@ def survey(
             for source, digest in digests:
                 if digest in first_with:
                     findings.warnings.append(
-                        f"{source}: is a copy of {first_with[digest]}. Check that it is this rater's own work on this photo."
+                        f"{source}: is a copy of {first_with[digest]}. Check that it is this rater's own work."
                     )
                 first_with.setdefault(digest, source)
             results += seen
@@ -140,7 +140,10 @@ def _doubts(case: Case) -> Iterator[str]:
             for structure, least in enumerate(LEAST_DICE_WITH_OTHERS):
                 comparable = drawings.graded[index, structure] and drawings.graded[:, structure].sum() > 1
                 if comparable and (score := dice(drawings.masks[index, structure], others[structure])) < least:
-                    yield f"{source}: the {STRUCTURES[structure]} is far from the other raters' (Dice {score:.0f}). Check that it belongs to {case.record.photo.name}."
+                    yield (
+                        f"{source}: the {STRUCTURES[structure]} is far from the other raters' (Dice {score:.0f}). "
+                        f"Check that it belongs to {case.record.photo.name}."
+                    )
                     break
 
 

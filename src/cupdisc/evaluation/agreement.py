@@ -49,7 +49,7 @@ def rater_effects(table: Floats) -> Effects:
 
 def student_95(freedom: Floats) -> Floats:
     """Student's two-sided 95% quantile, to within 1%."""
-    return 1.96 + 2.37 / freedom + 2.83 / freedom**2 + 2.8 / freedom**3 + 2.75 / freedom**4
+    return 1.96 + 2.37 / freedom + 2.83 / freedom**2 + 2.55 / freedom**3 + 3 / freedom**5
 
 
 def icc(table: Floats) -> float:

@@ -48,7 +48,8 @@ def near_the_outlines(drawings: Drawings, estimate: Callable[[Mask, Window], Est
     whole = (slice(0, drawings.masks.shape[2]), slice(0, drawings.masks.shape[3]))
     labels, views = [], []
     for drawn in map(drawings.structure, range(drawings.masks.shape[1])):
-        if drawn.any():
+        # Whether it exists is a plain vote: EM would sooner call blind all those who saw none.
+        if drawn.any() and drawn.any((1, 2)).mean() >= 0.5:
             window = region(drawn)
             label, sensitivity, specificity = estimate(reframe(drawn, whole, window), window)
             labels.append(reframe(label.astype(np.float32), window, whole))

@@ -55,10 +55,10 @@ class Painted:
         """The colours that fill areas, commonest first, as against those of JPEG noise and of soft edges."""
         gaps = np.abs(self.colours - self.background).max(1)
         blur = JPEG_NOISE if len(self.colours) > 8 and gaps.max() > 2 * JPEG_NOISE else 0
-        level = self.colours.sum(1).astype(np.float32)[self.codes]
-        flat = (
-            cv2.morphologyEx(level, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)) <= blur if blur else level == level
-        )
+        flat = np.ones(self.codes.shape, bool)
+        if blur:
+            change = cv2.morphologyEx(self.colours.astype(np.float32)[self.codes], cv2.MORPH_GRADIENT, np.ones((3, 3)))
+            flat = change.max(2) <= blur / 2
         counts = np.bincount(self.codes[flat], minlength=len(self.colours)) * (gaps > blur)
         found, least = [], LEAST_PAINT_SHARE * counts.sum() * bool(blur)
         while counts.any():

@@ -36,9 +36,20 @@ PHOTO_SUFFIXES = frozenset(
         ".dicom",
     }
 )
+TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 MAX_PIXELS = 100_000_000
 MAX_FILE_BYTES = 1_300_000_000  # MAX_PIXELS as uncompressed float RGB.
-DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, AttributeError, TypeError, struct.error, cv2.error)
+DECODING_ERRORS = (
+    OSError,
+    ValueError,
+    SyntaxError,
+    EOFError,
+    LookupError,
+    AttributeError,
+    TypeError,
+    struct.error,
+    cv2.error,
+)
 
 PhotoLike = str | Path | Image.Image | NDArray[Any]
 
@@ -151,6 +162,8 @@ def _decode(data: bytes, path: Path, least_side: int | None) -> Photo:
         if dicom.area > MAX_PIXELS:
             raise too_large(path)
         return replace(Photo.of(_as_rgb(dicom.pixels(), str(path))), eye=dicom.eye, spacing=dicom.spacing)
+    if data.startswith(TIFF_MAGICS) and (planes := _tiff_planes(data, path)) is not None:
+        return Photo.of(_as_rgb(planes, str(path)))
     with suppress(UnidentifiedImageError):  # Pillow does not know float RGB TIFFs; OpenCV does.
         image = open_image(data, path)
         if image.format in ("JPEG", "MPO"):
@@ -161,6 +174,18 @@ def _decode(data: bytes, path: Path, least_side: int | None) -> Photo:
     if bgr is None:
         raise InputError(f"{path}: not a whole picture in a known format. Export it again as JPEG, PNG or TIFF.")
     return Photo.of(cv2.cvtColor(_as_rgb(bgr, str(path)), cv2.COLOR_BGR2RGB))
+
+
+def _tiff_planes(data: bytes, path: Path) -> NDArray[Any] | None:
+    """A deep TIFF whose colours are stored one after another, which OpenCV would scramble. None for any other."""
+    import tifffile
+
+    with tifffile.TiffFile(io.BytesIO(data)) as tiff:
+        page = tiff.pages.first
+        if page.imagewidth * page.imagelength > MAX_PIXELS:
+            raise too_large(path)
+        separate = page.planarconfig == tifffile.PLANARCONFIG.SEPARATE and 1 < page.samplesperpixel <= 4
+        return page.asarray() if separate and page.bitspersample > 8 else None
 
 
 def _decode_jpeg(data: bytes, image: Image.Image, least_side: int | None) -> Photo:

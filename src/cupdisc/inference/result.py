@@ -156,7 +156,8 @@ class Result:
 
     def _repr_html_(self) -> str:
         picture = f'<img src="{data_uri(np.asarray(self.plot(size=320)))}" alt="The disc and cup">' if self.look else ""
-        return f"<figure>{picture}<figcaption>{escape(repr(self))} {escape(self.reason) if self.look else ''}</figcaption></figure>"
+        caption = f"{self!r} {self.reason}" if self.look else repr(self)
+        return f"<figure>{picture}<figcaption>{escape(caption)}</figcaption></figure>"
 
     @property
     def disc(self) -> Floats:

@@ -44,8 +44,8 @@ class RaterHeads(nn.Module):
         super().__init__()
         self.per_rater = nn.Parameter(torch.zeros(raters, 2, structures, channels + 1))
 
-    def forward(self, features: Tensor, consensus: Tensor) -> Tensor:
-        """(B, M, S, h, w) logits."""
+    def forward(self, features: Tensor, consensus: Tensor) -> tuple[Tensor, Tensor]:
+        """(B, M, S, h, w) logits, and how much sharper than the consensus they are."""
         heads = self.per_rater.transpose(0, 1).flatten(0, 2)
         shift, log_sharpness = F.conv2d(features, heads[:, 1:, None, None], heads[:, 0]).contiguous().chunk(2, 1)
         sharpness = log_sharpness.clamp(-3, 1).exp()
@@ -53,7 +53,7 @@ class RaterHeads(nn.Module):
             enlarge(maps, consensus.shape[-1]).unflatten(1, (len(self.per_rater), -1))
             for maps in (LOGIT_GAIN * shift * sharpness, sharpness)
         )
-        return consensus[:, None] * sharpness + shift
+        return consensus[:, None] * sharpness + shift, sharpness
 
 
 class Diverging(nn.Module):
@@ -68,7 +68,7 @@ class Diverging(nn.Module):
         self.context = nn.Conv2d(context, widths[-1], 1)
         self.heads = RaterHeads(widths[-1], raters, structures)
 
-    def forward(self, consensus: Tensor, context: Tensor) -> Tensor:
+    def forward(self, consensus: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
         # The second view changes slowly, and so tells how far a cell is from the outline.
         views = torch.cat([consensus.sigmoid(), (consensus / 8).tanh()], 1)
         features, *skips = reversed(self.encoder(views.contiguous(memory_format=torch.channels_last)))

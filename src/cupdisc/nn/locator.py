@@ -12,7 +12,7 @@ USUAL_LOG_SIDE = -1.5
 
 
 class Locator(nn.Module):
-    """Every cell at stride 16 bids to hold the centre, against a bid of zero for "nothing here", and guesses the square.
+    """Each cell at stride 16 guesses the square, and bids to hold its centre against a bid of 0 for "nothing here".
 
     Squares are (x, y, side) as shares of the picture's side.
     """

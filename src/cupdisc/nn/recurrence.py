@@ -31,9 +31,9 @@ class Recurrent(nn.Module):
         recurrences = []
         for _ in range(self.recurrences):
             consensus = self.converging(embedding, guidance)
-            raters = self.diverging(consensus, embedding.features)
-            predicted = raters.detach().sigmoid()
-            differs = disagreement(predicted, consensus.detach().sigmoid())
+            raters, sharpness = self.diverging(consensus, embedding.features)
+            predicted, chances = raters.detach().sigmoid(), consensus.detach().sigmoid()
+            differs = disagreement(predicted, chances)
             guidance = expertness(differs)
-            recurrences.append(Recurrence(consensus, raters, predicted, trust(differs)))
+            recurrences.append(Recurrence(consensus, raters, predicted, trust(differs, sharpness.detach(), chances)))
         return recurrences

@@ -7,7 +7,6 @@ from torch.nn import functional as F
 from cupdisc.nn.blocks import enlarge
 
 TRUST_REGIONS = 4  # Across the map.
-TRUST_POWER = 2.0
 TRUST_FLOOR = 0.01
 CERTAIN = 1e-4
 
@@ -22,25 +21,34 @@ def expertness(differs: Tensor) -> Tensor:
     return (1 + TRUST_FLOOR - differs).log()
 
 
-def trust(differs: Tensor) -> Tensor:
-    """Each rater's weight in the vote: large where that rater seldom strays nearby."""
-    nearby = F.avg_pool2d(differs.flatten(1, 2), differs.shape[-1] // TRUST_REGIONS)
-    # The whole map's share steadies regions that hold little of the outline.
-    strays = (nearby + nearby.mean((2, 3), keepdim=True)) / 2
-    weights = (TRUST_FLOOR / (strays + TRUST_FLOOR)) ** TRUST_POWER
-    return enlarge(weights, differs.shape[-1]).reshape(differs.shape)
+def trust(differs: Tensor, sharpness: Tensor, consensus: Tensor) -> Tensor:
+    """Each rater's weight in the vote: large where that rater seldom strays nearby, and draws predictably.
+
+    Straying alone cannot tell who is right once careless raters have pulled the consensus half way to them.
+    """
+    edge = (consensus * (1 - consensus))[:, None]
+    steadiness = _nearby(sharpness * edge) / (_nearby(edge) + 1e-8)
+    weights = (TRUST_FLOOR / (_nearby(differs) + TRUST_FLOOR)) ** 2 * (steadiness + 1e-3) ** 4
+    return enlarge(weights, differs.shape[-1])
+
+
+def _nearby(maps: Tensor) -> Tensor:
+    """Means over regions, each mixed with the whole map's to steady those that hold little of the outline."""
+    regions = F.avg_pool2d(maps.flatten(1, 2), int(maps.shape[-1]) // TRUST_REGIONS)
+    return ((regions + regions.mean((2, 3), keepdim=True)) / 2).unflatten(1, maps.shape[1:3])
 
 
 def vote(outlines: Tensor, weights: Tensor, voters: Tensor) -> Tensor:
     """Logits, positive where the weighted majority of `voters` is inside. A tie is inside.
 
-    `outlines` are (B, M, S, h, w) probabilities, `weights` broadcast to them, and `voters` is (B, M, S) with 1 for those who count.
+    `outlines` are (B, M, S, h, w) probabilities, and `weights` broadcast to them. `voters` is (B, M, S), 0 or 1.
     """
-    weights = weights * voters[..., None, None]
-    share = (weights * outlines).sum(1) / weights.sum(1).clamp_min(1e-30)
-    count = voters.sum(1).clamp_min(1)[..., None, None]
-    # Midway between the least share that wins and the greatest that loses.
-    level = ((count / 2).ceil() - 0.5) / count
+    voters = voters[..., None, None]
+    total = (weights * voters).sum(1).clamp_min(1e-30)
+    share = (weights * voters * outlines).sum(1) / total
+    # An even number can tie. A tie is whatever half of the lightest vote would tip.
+    lightest = torch.where(voters > 0, weights, total[:, None]).amin(1) / total
+    level = 0.5 - (1 - voters.sum(1) % 2) * lightest.clamp_max(0.5) / 2
     return _logit(share) - _logit(level)
 
 

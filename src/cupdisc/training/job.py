@@ -57,7 +57,7 @@ class Job:
 
 
 def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
-    """Train, calibrate and write the model. Of several processes, only the first gets its card and validation scores."""
+    """Train, calibrate and write the model. Of several processes, only the first gets its card and scores."""
     began, settings = job.began or time.monotonic(), job.settings
     records = [record for record in job.dataset.records if record.split != "test"]
     if not method_named(settings.method).adapts and job.adapt_to:
@@ -98,7 +98,9 @@ def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
         fit(segmenter_stage(networks, training, watched, unlabelled, end), accelerator, checkpoint, settings.seed)
         if not accelerator.is_main_process:
             return None
-        card = replace(_card(job, networks, training, held_out, parent), history=checkpoint.position.history)
+        card = _card(job, networks, training, held_out, parent)
+        machine = {"device": accelerator.device.type, "processes": accelerator.num_processes}
+        card = replace(card, history=checkpoint.position.history, settings=card.settings | machine)
     parts = networks.export()
     card, evaluations = calibrate(card, parts, [example.record for example in held_out])
     card = modelfile.write_model(job.out, card, parts)

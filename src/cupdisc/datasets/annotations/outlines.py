@@ -45,7 +45,8 @@ class Outlined:
         size = self.annotated.size
         if size and size != shape:
             raise InputError(
-                f"{self}: was drawn on {size[1]} by {size[0]} pixels, but the photo is {shape[1]} by {shape[0]}. Give the photos that the grader saw."
+                f"{self}: was drawn on {size[1]} by {size[0]} pixels, but the photo is {shape[1]} by {shape[0]}. "
+                "Give the photos that the grader saw."
             )
         drawn: dict[str | None, list[Patch]] = {"disc": [], "cup": [], UNNAMED: []}
         for drawing in self.annotated.shapes:

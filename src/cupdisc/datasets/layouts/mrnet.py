@@ -13,7 +13,7 @@ def read(tree: Tree) -> list[Record]:
     return [
         tree.record(row.path("imgname"), _masks(row), split=customary_split(table.name), origin=str(row))
         for table, _ in tree.find(r"glaucoma_multirater_\w+\.csv")
-        for row in read_table(table, ["imgname", "maskname", "rater"], encodings=["utf_8", "gbk"])
+        for row in read_table(table, ["imgname", "maskname", "rater"], encodings=["utf-8", "gbk"])
         if row["rater"] == "0"  # Its mask is the merged one, beside which the raters' own lie.
     ]
 

@@ -1,4 +1,4 @@
-"""Ways to learn from several raters, a file each, behind `Method`. docs/methods.md says how each differs from its paper."""
+"""Ways to learn from several raters, a file each, behind `Method`. docs/methods.md describes them."""
 
 import importlib
 import sys

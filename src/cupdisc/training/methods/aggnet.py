@@ -14,7 +14,7 @@ SUREST_PRIOR = 3.0  # In logits. Without a bound, the network would come to over
 class AggNet(OneOutput):
     def build(self) -> None:
         super().build()
-        # Running counts of (agreeing, all) pixels, inside and outside the truth. Raters start out right nine times in ten.
+        # Running counts of (agreeing, all) pixels, inside and outside the truth. They start at nine in ten.
         self.per_rater = nn.Buffer(torch.tensor([9.0, 10.0]).repeat(self.raters, self.structures, 2, 1))
 
     def loss(self, batch: Batch) -> Tensor:

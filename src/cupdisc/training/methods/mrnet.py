@@ -1,4 +1,4 @@
-"""MRNet (Ji and others, 2021): expertness at the bottleneck, raters rebuilt from a coarse result, their spread as attention."""
+"""MRNet (Ji and others, 2021): expertness at the bottleneck, and the spread of rebuilt raters as attention."""
 
 import torch
 from torch import Tensor, nn
@@ -26,7 +26,7 @@ class MRNet(OneOutput):
         cue = expertness / expertness.sum(1, keepdim=True) @ self.per_rater
         features = self.features([*encoded[:-1], encoded[-1] + cue[..., None, None]])
         coarse = self.decoder.head(features)
-        raters = self.rebuild(coarse, features)
+        raters, _ = self.rebuild(coarse, features)
         chances = raters.sigmoid()
         spread = ((chances - chances.mean(1, keepdim=True)).square().mean(1) + 1e-6).sqrt()
         attended = (features[:, None] * (1 + 4 * spread[:, :, None])).flatten(1, 2)

@@ -1,0 +1,107 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cupdisc.batch.participants import participants
+from cupdisc.geometry import Crop
+from cupdisc.measure.ddls import ddls_stage
+from cupdisc.measure.measurements import measure
+from cupdisc.measure.ratio import vcdr_of_masks
+
+CROP = Crop(500, 300, 400)
+
+
+def levels(*ovals):
+    """Ellipses (dx, dy, across, down) about the crop's centre, on a grid of five pixels a cell."""
+    y, x = (np.mgrid[:80, :80] + 0.5) * 5 - 200
+    return np.stack([(1 - np.hypot((x - dx) / a, (y - dy) / b)) * min(a, b) / 5 for dx, dy, a, b in ovals])
+
+
+@pytest.mark.parametrize(("cup_rows", "expected"), [(0, 0.0), (3, 0.3), (10, 1.0)])
+def test_the_ratio_of_masks_is_cup_height_over_disc_height(cup_rows, expected):
+    masks = np.zeros((2, 10, 6), bool)
+    masks[0], masks[1, :cup_rows, 2:4] = True, True
+    assert vcdr_of_masks(masks) == pytest.approx(expected)
+
+
+@given(st.floats(90, 130), st.floats(90, 130), st.floats(0.25, 0.85), st.floats(0.25, 0.85))
+def test_ellipses_give_their_known_measures(across, down, horizontal, vertical):
+    found = measure(levels((7, -3, across, down), (7, -3, horizontal * across, vertical * down)), CROP)
+    assert (found.vcdr, found.hcdr, found.acdr) == pytest.approx(
+        (vertical, horizontal, vertical * horizontal), abs=0.006
+    )
+    assert (found.disc_x, found.disc_y) == pytest.approx((507, 297), abs=0.2)
+    assert (found.disc_height_px, found.disc_width_px) == pytest.approx((2 * down, 2 * across), rel=0.002)
+    assert found.disc_area_px2 == pytest.approx(np.pi * across * down, rel=0.003)
+    assert found.disc_ovality == pytest.approx(max(across / down, down / across), abs=0.005)
+    assert found.rim_narrowest == pytest.approx((1 - max(horizontal, vertical)) / 2, abs=0.006)
+
+
+def test_millimetres_need_a_scale_and_respect_unequal_pixels():
+    maps = levels((0, 0, 100, 100), (0, 0, 50, 50))
+    assert measure(maps, CROP).disc_area_mm2 is None
+    found = measure(maps, CROP, spacing=(0.01, 0.005))
+    assert (found.disc_width_mm, found.disc_height_mm, found.rim_area_mm2) == pytest.approx(
+        (2, 1, 0.375 * np.pi), rel=0.005
+    )
+    assert (found.disc_ovality, found.ddls_disc_size) == (pytest.approx(2, abs=0.01), "small")
+
+
+def test_nasal_and_temporal_follow_the_eye_and_are_never_guessed():
+    maps = levels((0, 0, 100, 100), (-15, -5, 65, 40))  # The cup leans left: temporal in a right eye.
+    right, left, unknown = (measure(maps, CROP, eye) for eye in ("right", "left", ""))
+    assert right.rim_inferior > right.rim_superior > right.rim_nasal > right.rim_temporal
+    assert (right.isnt, right.rim_narrowest_sector, left.isnt, left.rim_narrowest_sector) == (
+        True,
+        "temporal",
+        False,
+        "nasal",
+    )
+    assert left.rim_nasal == right.rim_temporal
+    assert unknown.rim_narrowest_degrees == pytest.approx(277, abs=6)
+    assert (unknown.rim_nasal, unknown.rim_temporal, unknown.isnt, unknown.rim_narrowest_sector) == (None,) * 4
+
+
+def test_no_cup_leaves_a_rim_of_half_the_diameter():
+    found = measure(levels((0, 0, 100, 100), (900, 0, 5, 5)), CROP)
+    assert (found.vcdr, found.cup_area_px2, found.ddls, found.rim_narrowest_degrees) == (0, 0, 1, None)
+    assert found.rim_narrowest == pytest.approx(0.5, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("narrowest", "degrees", "small", "average", "large"),
+    [
+        (0.45, 1, 2, 1, 1),
+        (0.35, 1, 3, 2, 1),
+        (0.2, 1, 4, 3, 2),
+        (0.15, 1, 5, 4, 3),
+        (0.05, 1, 6, 5, 4),
+        (0, 40, 7, 6, 5),
+        (0, 90, 8, 7, 6),
+        (0, 120, 9, 8, 7),
+        (0, 200, 10, 9, 8),
+        (0, 300, 10, 10, 9),
+    ],
+)
+def test_ddls_follows_the_published_table(narrowest, degrees, small, average, large):
+    rim = np.where(np.arange(360) < degrees, narrowest, 0.48)
+    assert [ddls_stage(rim, size)[0] for size in (1.3, 1.8, 2.2, None)] == [small, average, large, average]
+
+
+def test_a_participant_takes_ok_photos_before_review_ones_and_never_refused_ones():
+    def photo(name, eye, status, value):
+        measures = dict.fromkeys(("vcdr", "hcdr", "acdr", "rim_narrowest"), value)
+        return {"photo": name, "patient": "p", "visit": "1", "eye": eye, "status": status} | measures
+
+    (row,) = participants(
+        [
+            photo("a", "right", "ok", 0.5),
+            photo("b", "right", "ok", 0.7),
+            photo("c", "right", "review", 0.1),
+            photo("d", "left", "review", 0.35),
+            photo("e", "left", "refused", None),
+        ]
+    )
+    assert (row["vcdr_right"], row["vcdr_left"], row["vcdr_difference"]) == pytest.approx((0.6, 0.35, 0.25))
+    assert (row["status"], row["photos_used"], row["photos_left_out"]) == ("review", "a | b | d", "c | e")
