@@ -93,9 +93,8 @@ class Timings:
                 shell, _ = watched(
                     COMMAND, *name.split(), manifest, *([] if name == "check" else ["--out", self._new()])
                 )
-                print(
-                    f"{name:22}{number:5} photos: command {shell:5.1f} s, Python {seconds(function, manifest, self._new()):5.1f} s"
-                )
+                python = seconds(function, manifest, self._new())
+                print(f"{name:22}{number:5} photos: command {shell:5.1f} s, Python {python:5.1f} s")
         print(f"check, 1,660 photos: command {watched(COMMAND, 'check', self._dataset(1660))[0]:.1f} s")
 
     def start(self):

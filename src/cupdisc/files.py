@@ -14,9 +14,16 @@ from pathlib import Path
 
 from cupdisc.errors import InputError
 
+LOG_SUFFIXES = (".log", ".out", ".err", "log.txt")  # A shell may have put these there for this very command.
 MAX_UNPACKED_BYTES = 300_000_000
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 OUTPUT_MARK = "# Written by cupdisc. Results may show patients' eyes: keep them out of git.\n*\n"
+
+Paths = str | Path | Iterable[str | Path]
+
+
+def as_paths(paths: Paths) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
 
 
 @contextmanager
@@ -134,9 +141,10 @@ def claim_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] =
         raise InputError(f"{folder}: is a file. Give --out a folder.")
     if inside := [path for path in inputs if path.resolve().is_relative_to(folder.resolve())]:
         raise InputError(f"{folder}: holds the input {inside[0]}, which could be overwritten. Choose another --out.")
-    if is_output_folder(folder):
-        if not overwrite and any(child.name != ".gitignore" for child in folder.iterdir()):
-            raise InputError(f"{folder}: already holds results. Choose another --out, or add --overwrite.")
-    elif folder.exists() and any(_visible(child.name) or child.name == ".gitignore" for child in folder.iterdir()):
+    names = [child.name for child in folder.iterdir()] if folder.exists() else []
+    occupied = any(_visible(name) and not name.endswith(LOG_SUFFIXES) for name in names)
+    if not is_output_folder(folder) and (occupied or ".gitignore" in names):
         raise InputError(f"{folder}: holds other files, which could be lost. Give --out a new or empty folder.")
+    if occupied and not overwrite:
+        raise InputError(f"{folder}: already holds results. Choose another --out, or add --overwrite.")
     write_text(folder / ".gitignore", OUTPUT_MARK)

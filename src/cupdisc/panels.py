@@ -1,10 +1,14 @@
 """Raters' names, and panels: the raters whose reading is wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cupdisc.errors import InputError
 
 EVERYONE = "all"
+
+
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    return [names] if isinstance(names, str) else list(names or ())
 
 
 def dataset_of(rater: str) -> str:

@@ -82,7 +82,7 @@ def test_exit_statuses(tmp_path):
 
 
 def test_base_commands_never_import_torch(tmp_path, few_eyes):
-    calls = f"c.demo('a'); c.fuse({str(few_eyes)!r}, 'b', method='staple'); c.compare_raters({str(few_eyes)!r}, 'c'); c.info()"
+    calls = f"d = {str(few_eyes)!r}; c.demo('a'); c.fuse(d, 'b', method='staple'); c.compare_raters(d, 'c'); c.info()"
     code = f"import sys, os, cupdisc as c; {calls}; print('torch' in sys.modules, os.environ['ORT_DISABLE_TELEMETRY'])"
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split() == ["False", "1"]
 

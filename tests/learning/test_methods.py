@@ -10,6 +10,7 @@ import cupdisc
 from cupdisc import modelfile
 from cupdisc.datasets.records import raters_of
 from cupdisc.inference.runtime import Graph
+from cupdisc.training.cache import private_cache
 from cupdisc.training.crops import crop_batch
 from cupdisc.training.examples import prepare
 from cupdisc.training.methods import METHODS
@@ -19,9 +20,10 @@ from helpers import rows, run, write
 
 
 @pytest.fixture(scope="module")
-def examples(few_eyes, tmp_path_factory):
-    dataset = cupdisc.read_datasets([few_eyes])
-    return prepare(dataset.records, dataset.findings, tmp_path_factory.mktemp("cache"))
+def examples(few_eyes):
+    dataset = cupdisc.read_datasets(few_eyes)
+    with private_cache() as cache:
+        yield prepare(dataset.records, dataset.findings, cache)
 
 
 def start(examples, settings, count=4):
@@ -96,7 +98,7 @@ def test_the_papers_preset_has_its_settings_and_runs(examples):
 def test_the_exported_locator_agrees_with_torch(examples):
     networks, _ = start(examples, choose_settings())
     networks.start_from(modelfile.BUNDLED, modelfile.read_card(modelfile.BUNDLED))
-    picture = np.ascontiguousarray(examples[0].field[32:288:2, 32:288:2])
+    picture = np.ascontiguousarray(examples[0].field()[32:288:2, 32:288:2])
     found = Graph(networks.export()[modelfile.LOCATOR], 1)(picture)
     for ours, theirs in zip(found, networks.locator(torch.tensor(picture).permute(2, 0, 1)[None].float()), strict=True):
         np.testing.assert_allclose(ours, theirs[0].detach(), atol=1e-3)

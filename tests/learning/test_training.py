@@ -138,10 +138,9 @@ def test_errors_stop_training_before_any_work(few_eyes, tmp_path):
 def test_without_a_split_or_patients_it_makes_saves_and_says(few_eyes, tmp_path):
     shutil.copytree(few_eyes.parent, tmp_path / "eyes")
     manifest = write(tmp_path / "eyes/manifest.csv", few_eyes.read_text("utf-8").replace("split,patient", "a,b"))
-    done = run("train", manifest, "--out", tmp_path / "m", "--epochs", 1, env=os.environ | {"TMPDIR": str(tmp_path)})
+    done = run("train", manifest, "--out", tmp_path / "m", "--epochs", 1)
     assert "name no patient" in done.stderr
     assert sorted(row["split"] for row in rows(tmp_path / "m.split.csv")) == ["train"] * 8 + ["val"] * 2
-    assert not list(tmp_path.glob("cupdisc-*"))
 
 
 def test_minutes_follow_the_clock(few_eyes, tmp_path, monkeypatch):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from cupdisc.api.arguments import Paths, as_names, as_paths
 from cupdisc.api.fusions import FUSIONS, fusion_named
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Findings, raters_of
 from cupdisc.datasets.splits import complete_split, leaks, with_test_split
 from cupdisc.errors import InputError, require_training
-from cupdisc.files import claim_folder, write_text
+from cupdisc.files import Paths, claim_folder, write_text
 from cupdisc.inference.model import load
+from cupdisc.panels import as_names
 from cupdisc.report.pages import write_page
 from cupdisc.tables import write_table
 
@@ -32,7 +32,7 @@ def compare(
     require_training()
     if split not in ("val", "test"):
         raise InputError(f"The split is {split!r}. Score on val or test.")
-    out, given = Path(out), read_datasets(as_paths(dataset))
+    out, given = Path(out), read_datasets(dataset)
     given.findings.errors += leaks(given.records, open_test=False)
     given.findings.settle()
     records = complete_split(with_test_split(given.records), seed=0)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from cupdisc.api.arguments import Paths, as_paths
 from cupdisc.datasets.annotations.exports import read_exports
 from cupdisc.datasets.details import with_details
 from cupdisc.datasets.inventory import Inventory, check_dataset
@@ -12,14 +11,14 @@ from cupdisc.datasets.records import Choices, MissingCup
 from cupdisc.datasets.synthetic import DEFAULT_RATERS, SyntheticRater, write_synthetic_eyes
 from cupdisc.datasets.writing import write_masks, write_polygons
 from cupdisc.errors import InputError
-from cupdisc.files import absolute, claim_folder
+from cupdisc.files import Paths, absolute, claim_folder
 
 TARGETS = ("manifest", "labelme", "cvat")
 
 
 def check(datasets: Paths, *, mask_values: str | None = None, missing_cup: MissingCup | None = None) -> Inventory:
     """Open every photo and outline. Returns who graded what, with all errors and warnings in `findings`."""
-    return check_dataset(read_datasets(as_paths(datasets), Choices(mask_values, missing_cup)))
+    return check_dataset(read_datasets(datasets, Choices(mask_values, missing_cup)))
 
 
 def convert(

@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cupdisc.api.arguments import Paths, as_names, as_paths
 from cupdisc.api.fusions import fusion_named
 from cupdisc.datasets.predictions import read_predictions
 from cupdisc.datasets.reading import read_datasets
@@ -13,11 +12,12 @@ from cupdisc.datasets.records import Choices, Record, raters_of
 from cupdisc.errors import InputError
 from cupdisc.evaluation import job
 from cupdisc.evaluation.raters import RaterStudy, study_raters
-from cupdisc.files import claim_folder, write_json
+from cupdisc.files import Paths, claim_folder, write_json
+from cupdisc.fusion import needs_picture
 from cupdisc.images.photo import fingerprint
 from cupdisc.inference.model import load
 from cupdisc.modelfile import Card
-from cupdisc.panels import shown_names
+from cupdisc.panels import as_names, shown_names
 from cupdisc.progress import log
 from cupdisc.report.raters import write_raters_page
 from cupdisc.report.scores import write_evaluation_page
@@ -40,7 +40,7 @@ def evaluate(
 
     Without a `split`, it takes every photo that the model did not train on. "all" takes every photo.
     """
-    out, data = Path(out), read_datasets(as_paths(dataset))
+    out, data = Path(out), read_datasets(dataset)
     records = [record for record in data.records if split in (None, "all") or record.split == split]
     if not records:
         raise InputError(f"No photo is in the split {split!r}. Leave out --split, or give all.")
@@ -63,7 +63,7 @@ def evaluate(
         warnings.append("The self-fusion label comes from a model, so that model's scores against it are circular.")
     data.findings.warnings += warnings
     claim_folder(out, overwrite, data.inputs)
-    found = job.evaluate(records, data.findings, scorer, full_photos=reference not in ("majority", "staple"))
+    found = job.evaluate(records, data.findings, scorer, full_photos=needs_picture(fusion))
     data.findings.settle()
 
     rows = [{"photo": "", "status": "", "seen_in": uses.get(row["photo"], "")} | row for row in found.rows]
@@ -101,7 +101,7 @@ def compare_raters(
     dataset: Paths, out: str | Path, *, model: str | Path | None = None, overwrite: bool = False
 ) -> RaterStudy:
     """Find each rater's biases, their agreement, and the photos to discuss. `model` may be "bundled"."""
-    out, data = Path(out), read_datasets(as_paths(dataset))
+    out, data = Path(out), read_datasets(dataset)
     loaded = load(model, threads=1) if model else None
     claim_folder(out, overwrite, data.inputs)
     study = study_raters(data.records, data.findings, loaded)

@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cupdisc.api.arguments import Paths, as_paths
 from cupdisc.datasets.checks import Case
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.inventory import check_dataset
@@ -15,8 +14,8 @@ from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, raters_of
 from cupdisc.datasets.writing import photo_names, write_masks
 from cupdisc.errors import InputError, require_training
-from cupdisc.files import claim_folder
-from cupdisc.fusion import PLAIN_FUSIONS, Fusion
+from cupdisc.files import Paths, claim_folder
+from cupdisc.fusion import PLAIN_FUSIONS, Fusion, needs_picture
 from cupdisc.geometry import STRUCTURES, reframe
 from cupdisc.panels import own_name
 from cupdisc.tables import write_table
@@ -59,7 +58,7 @@ def fuse(
     overwrite: bool = False,
 ) -> Path:
     """Merge each photo's outlines. Returns the new manifest, beside which are the soft labels and `raters.csv`."""
-    out, data = Path(out), read_datasets(as_paths(dataset))
+    out, data = Path(out), read_datasets(dataset)
     check_dataset(data).findings.settle()
     fusion, names = fusion_named(method, data.records, model, raters_of(data.records)), photo_names(data.records)
     claim_folder(out, overwrite, data.inputs)
@@ -80,10 +79,10 @@ def fuse(
                 for kind, values in fused.raters.items()
                 for s, part in enumerate(STRUCTURES)
             }
-            views.append({"photo": name, "rater": own_name(rater)} | view)
+            views.append({"photo": name, "rater": own_name(rater), **view})
         return {f"{case.record.dataset}/{method}": grading}
 
     records = [replace(record, ungradable=()) for record in data.records]
-    manifest = write_masks(records, out, merge, least_side=1 if method in ("majority", "staple") else None)
+    manifest = write_masks(records, out, merge, least_side=None if needs_picture(fusion) else 1)
     write_table(out / "raters.csv", list(views[0]), sorted(views, key=lambda view: str(view["photo"])))
     return manifest

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cupdisc.api.arguments import Paths, as_paths
 from cupdisc.batch.inputs import Entry, find_pictures
 from cupdisc.batch.orders import failure
 from cupdisc.batch.run import COLUMNS, TABLE
@@ -14,7 +13,7 @@ from cupdisc.datasets.reading import is_dataset, read_datasets
 from cupdisc.datasets.records import Choices, Dataset
 from cupdisc.datasets.sources import LabelImage, decide_convention
 from cupdisc.errors import InputError
-from cupdisc.files import claim_folder
+from cupdisc.files import Paths, as_paths, claim_folder
 from cupdisc.measure.measurements import Spacing, measure
 from cupdisc.panels import own_name
 from cupdisc.parallel import in_parallel

@@ -6,15 +6,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cupdisc import modelfile
-from cupdisc.api.arguments import Paths, as_names, as_paths
 from cupdisc.batch import pools, run
 from cupdisc.batch.inputs import find_pictures
 from cupdisc.batch.journal import JOURNAL, Journal, open_journal
 from cupdisc.batch.orders import EXPORTS, MAY_MEND, Options
 from cupdisc.batch.participants import PARTICIPANT_COLUMNS, participants
 from cupdisc.errors import InputError
-from cupdisc.files import absolute, claim_folder, write_json
-from cupdisc.panels import members, shown_names
+from cupdisc.files import Paths, absolute, as_paths, claim_folder, write_json
+from cupdisc.panels import as_names, members, shown_names
 from cupdisc.parallel import cores
 from cupdisc.progress import log
 from cupdisc.report.pages import write_page

@@ -4,16 +4,15 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from cupdisc.api.arguments import Paths, as_names, as_paths
 from cupdisc.batch.inputs import find_pictures
 from cupdisc.datasets.manifest import relative
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Record
 from cupdisc.datasets.splits import complete_split, leaks
 from cupdisc.errors import InputError, require_training
-from cupdisc.files import claim_folder
+from cupdisc.files import Paths, as_paths, claim_folder
 from cupdisc.modelfile import Card, model_path, read_card
-from cupdisc.panels import EVERYONE
+from cupdisc.panels import EVERYONE, as_names
 from cupdisc.progress import log
 from cupdisc.report.scores import write_training_page
 from cupdisc.tables import write_table
@@ -48,7 +47,7 @@ def train(
     start = str(init or ("bundled" if preset == "default" else "imagenet"))
     require_training()
     _check_free(out, overwrite, start)
-    given = read_datasets(as_paths(datasets))
+    given = read_datasets(datasets)
     given.findings.errors += leaks(given.records, open_test=False)
     # With errors there is no split to make, but the photos are still read, so that all problems are listed at once.
     records = given.records if given.findings.errors else complete_split(given.records, seed)

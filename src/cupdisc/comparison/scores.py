@@ -38,7 +38,7 @@ def score_runs(
 ) -> Scores:
     def visit(case: Case) -> tuple[dict[Key, Floats], object]:
         drawings = case.drawings(case.surroundings, with_picture=True)
-        graded = drawings.graded.any(0)
+        graded = np.logical_or.reduce(drawings.graded)
         truths = {name: (fusion(drawings).mask, graded) for name, fusion in references.items()}
         truths |= {
             rater: (drawings.masks[index], drawings.graded[index]) for index, rater in enumerate(drawings.raters)
@@ -70,7 +70,7 @@ def _against(result: Result, step: int, case: Case, truths: Mapping[str, tuple[M
 
 def figure(models: Mapping[Run, Model], records: Sequence[Record]) -> list[list[dict[str, Any]]]:
     """Evenly spaced photos, never chosen ones: the EM-like methods beside each recurrence."""
-    firsts = {run.name: model for run, model in reversed(models.items())}
+    firsts = {run.name: model for run, model in reversed(list(models.items()))}
     rows = []
     for record in records[:: -(-len(records) // FIGURE_PHOTOS)]:
         if case := open_record(record, Findings()):

@@ -10,7 +10,7 @@ import numpy as np
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.errors import InputError
-from cupdisc.fusion import Drawings, Fused, Fusion, majority
+from cupdisc.fusion import Drawings, Fused, Fusion, majority, needs_picture
 from cupdisc.geometry import STRUCTURES, Crop, Window, enclosing
 from cupdisc.images.photo import Photo, as_photo
 from cupdisc.metrics import dice
@@ -60,7 +60,7 @@ class Case:
     def fused(self, fusion: Fusion) -> tuple[Grading, Fused]:
         """The merged outline, and the soft label over `surroundings`."""
         window = self.surroundings
-        drawings = self.drawings(window, with_picture=fusion is not majority)
+        drawings = self.drawings(window, with_picture=needs_picture(fusion))
         fused = fusion(drawings)
         disc, cup = fused.mask
         return Grading.of(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import cv2
@@ -39,18 +40,15 @@ class Convention(NamedTuple):
 
 
 def declared(text: str) -> Convention:
-    try:
-        parts = [part.strip() for part in text.split(",")]
-        convention = Convention(
-            *(grey(int(part)) if part.isdigit() else ImageColor.getcolor(part, "RGBA") for part in parts)
-        )  # type: ignore[arg-type]
-    except (TypeError, ValueError):
-        convention = None
-    if convention is None or len(set(convention)) < 3:
-        raise InputError(
-            f"--mask-values is {text!r}. Give three different values, such as 255,128,0 or black,red,#00ff00."
-        )
-    return convention
+    with suppress(ValueError):
+        colours = [_colour_named(part.strip()) for part in text.split(",")]
+        if len(colours) == len(set(colours)) == 3:
+            return Convention(*colours)
+    raise InputError(f"--mask-values is {text!r}. Give three different values, such as 255,128,0 or black,red,#00ff00.")
+
+
+def _colour_named(name: str) -> Colour:
+    return grey(int(name)) if name.isdigit() else (*ImageColor.getrgb(name), 255)[:4]
 
 
 def outwardness(region: Mask, other: Mask) -> float:
@@ -59,7 +57,7 @@ def outwardness(region: Mask, other: Mask) -> float:
     # Two pixels in, past the ring of in-between values that a soft edge leaves.
     inner, innermost = (cv2.erode(both, np.ones((size, size), np.uint8), borderValue=(0,)) for size in (3, 5))
     edge = inner > innermost
-    return np.count_nonzero(edge & region) / max(np.count_nonzero(edge), 1)
+    return float(np.count_nonzero(edge & region) / (np.count_nonzero(edge) or 1))
 
 
 def convention_of(painted: Painted) -> Convention | None:

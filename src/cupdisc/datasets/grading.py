@@ -44,7 +44,7 @@ class Grading:
         inner = filled(reframe(*cup, window)) if cup else np.zeros_like(whole)
         if not whole.any():
             raise NothingDrawnError(f"{where}: no disc is drawn. Outline it; or mark it ungradable, or leave it out.")
-        spill = np.count_nonzero(inner & ~whole) / max(np.count_nonzero(inner), 1)
+        spill = float(np.count_nonzero(inner & ~whole) / (np.count_nonzero(inner) or 1))
         if spill > most_spill:
             swapped = np.count_nonzero(whole & inner) > 0.9 * np.count_nonzero(whole)
             fix = "The disc and the cup seem swapped; swap them back." if swapped else "Draw the cup inside the disc."

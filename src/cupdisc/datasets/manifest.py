@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -123,7 +123,7 @@ def write_manifest(records: Iterable[Record], path: Path) -> None:
     write_table(path, ["photo", "rater", "mask", *optional], rows)
 
 
-def _cells(source: Source, folder: Path) -> Mapping[str, str]:
+def _cells(source: Source, folder: Path) -> dict[str, str]:
     assert isinstance(source, LabelImage)
     return {"mask": relative(source.path, folder), "cup": "" if source.cup_graded else "ungraded"}
 

@@ -1,6 +1,5 @@
 """From the paths that a user gives to records."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from cupdisc.datasets.layouts import LAYOUTS
@@ -9,16 +8,16 @@ from cupdisc.datasets.manifest import read_manifests
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record
 from cupdisc.datasets.sources import with_conventions
 from cupdisc.errors import InputError
-from cupdisc.files import absolute, as_spelt_on_disk
+from cupdisc.files import Paths, absolute, as_paths, as_spelt_on_disk
 from cupdisc.tables import TABLE_SUFFIXES, read_table
 
 MANIFEST_NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 
 
-def read_datasets(paths: Iterable[str | Path], choices: Choices | None = None) -> Dataset:
+def read_datasets(paths: Paths, choices: Choices | None = None) -> Dataset:
     """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
     choices, findings = choices or Choices(), Findings()
-    found = list(dict.fromkeys(_manifest_or_folder(Path(path)) for path in paths))
+    found = list(dict.fromkeys(map(_manifest_or_folder, as_paths(paths))))
     named: dict[str, Path] = {}
     for path in found:
         folder = absolute(path if path.is_dir() else path.parent)

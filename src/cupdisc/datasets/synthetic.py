@@ -74,9 +74,9 @@ class SyntheticEye:
         line = np.linspace(-1, 1, size, dtype=np.float32)
         from_middle = np.hypot(line, line[:, None])[..., None]
         retina = rng.normal([175, 80, 38], [18, 10, 7]).astype(np.float32)
-        pixels = retina + sigmoid(disc / 1.2)[..., None] * np.float32([48, 55, 32])
-        pixels += sigmoid(cup / 1.8)[..., None] * np.float32([20, 60, 70])
-        pixels *= 1 - self._vessels(rng)[..., None] * np.float32([0.25, 0.55, 0.5])
+        pixels = retina + sigmoid(disc / 1.2)[..., None] * np.array([48, 55, 32], np.float32)
+        pixels += sigmoid(cup / 1.8)[..., None] * np.array([20, 60, 70], np.float32)
+        pixels *= 1 - self._vessels(rng)[..., None] * np.array([0.25, 0.55, 0.5], np.float32)
         mottle = cv2.resize(
             rng.normal(1, 0.025, (40, 40)).astype(np.float32), (size, size), interpolation=cv2.INTER_CUBIC
         )

@@ -102,4 +102,4 @@ def evaluate(records: Sequence[Record], findings: Findings, scorer: Scorer, full
 def _view(photo: Scored) -> dict[str, Any] | None:
     case, scores = open_record(photo.record, Findings()), photo.recurrences[-1]
     dice = " / ".join(f"{scores[name]:.1f}" for name in ("dice_disc", "dice_cup") if name in scores)
-    return case and case_view(case, f"Dice {dice}, {photo.status}", photo.outline)
+    return case_view(case, f"Dice {dice}, {photo.status}", photo.outline) if case else None

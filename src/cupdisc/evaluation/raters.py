@@ -201,4 +201,5 @@ def _dispute(photo: Readings, names: dict[str, str]) -> dict[str, Any]:
 def _view(row: dict[str, Any], record: Record, model: Model | None) -> dict[str, Any] | None:
     case, result = open_record(record, Findings(), least_side=700), model and model.predict(record.photo)
     caption = f"Disagreement {row['disagreement']:.0f}." + (f" Outlier: {row['outlier']}." if row["outlier"] else "")
-    return case and case_view(case, caption, result.consensus.contours if result and result.look else None)
+    ours = result.consensus.contours if result and result.look else None
+    return case_view(case, caption, ours) if case else None

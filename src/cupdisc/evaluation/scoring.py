@@ -7,7 +7,7 @@ import numpy as np
 
 from cupdisc.datasets.checks import Case
 from cupdisc.datasets.grading import Grading
-from cupdisc.fusion import Drawings, Fusion, majority
+from cupdisc.fusion import Drawings, Fusion, majority, needs_picture
 from cupdisc.geometry import STRUCTURES, Floats, Mask, Window, enclosing, sigmoid
 from cupdisc.inference.result import Result
 from cupdisc.measure.ratio import vcdr_of_masks
@@ -28,7 +28,7 @@ class Truth:
     @classmethod
     def of(cls, case: Case, fusion: Fusion, ours: Window | None) -> "Truth":
         window = enclosing(filter(None, [case.surroundings, ours]))
-        drawings = case.drawings(window, with_picture=fusion is not majority)
+        drawings = case.drawings(window, with_picture=needs_picture(fusion))
         ratios = [grading.vcdr for grading in case.gradings.values() if grading.cup_graded]
         return cls(window, drawings, fusion(drawings).mask, ratios)
 

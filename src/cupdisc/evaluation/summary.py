@@ -42,7 +42,7 @@ def without_raters(summary: Mapping[str, dict[str, float]]) -> dict[str, dict[st
 def shrinkage(rows: Iterable[Row]) -> dict[str, Any]:
     """Networks pull ratios towards the mean, and large cups are the ones that matter."""
     pairs = [(row["vcdr_reference"], row["vcdr"]) for row in rows if _known(row.get("vcdr_error"))]
-    true, ours = np.array(pairs).reshape(-1, 2).T
+    true, ours = (np.array([pair[side] for pair in pairs]) for side in (0, 1))
     large = true >= LARGE_CUP
     misses = (ours - true)[large]
     large_cups = {"photos": int(large.sum()), "found": int((ours[large] >= LARGE_CUP).sum())}

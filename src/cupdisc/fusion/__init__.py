@@ -10,4 +10,9 @@ from cupdisc.fusion.staple import staple
 Fusion = Callable[[Drawings], Fused]
 PLAIN_FUSIONS: dict[str, Fusion] = {"majority": majority, "staple": staple, "lfc": lfc}
 
-__all__ = ["PLAIN_FUSIONS", "Drawings", "Fused", "Fusion", "lfc", "majority", "staple"]
+
+def needs_picture(fusion: Fusion) -> bool:
+    return fusion not in (majority, staple)
+
+
+__all__ = ["PLAIN_FUSIONS", "Drawings", "Fused", "Fusion", "lfc", "majority", "needs_picture", "staple"]

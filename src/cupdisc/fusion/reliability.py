@@ -38,7 +38,7 @@ def region(drawn: Mask) -> Window:
     """The box around (m, H, W) outlines with its margin. It may leave the picture: there, nobody drew anything."""
     rows, columns = (
         slice(span.start - (margin := 1 + int(MARGIN * (span.stop - span.start))), span.stop + margin)
-        for span in window_of(drawn.any(0))
+        for span in window_of(np.logical_or.reduce(drawn))
     )
     return rows, columns
 

@@ -102,7 +102,7 @@ def _picture(path: Path) -> tuple[NDArray[Any], list[Colour], int]:
         swatch.putdata(range(256))
         palette = list(map(tuple, np.asarray(swatch.convert("RGBA"))[0].tolist()))
         # A palette that shows two labels alike tells nothing; its indices do.
-        used = [palette[index] for _, index in image.getcolors() or ()]  # type: ignore[index]
+        used = [colour for colour, count in zip(palette, image.histogram(), strict=True) if count]
         return np.asarray(image), palette if len(set(used)) == len(used) else [], noise
     if image.mode in ("I", "F") or image.mode.startswith("I;"):
         return _whole(np.asarray(image)), [], noise

@@ -5,6 +5,7 @@ import io
 import struct
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,14 @@ def is_photo_file(path: Path) -> bool:
 
 def fingerprint(path: Path) -> str:
     """A one-way name for a photo's file."""
-    return hashlib.sha256(read_bytes(path)).hexdigest()[:16]
+    facts = path.stat()
+    return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
+
+
+@lru_cache(maxsize=50_000)
+def _fingerprint(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def open_image(data: bytes, path: Path) -> Image.Image:

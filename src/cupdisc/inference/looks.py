@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cupdisc.geometry import Crop, Floats, Pixels, extent, filled
+from cupdisc.geometry import Crop, Floats, Mask, Pixels, extent, filled
 from cupdisc.images.photo import Photo
 from cupdisc.inference.runtime import Graph
 
@@ -25,7 +25,7 @@ class Look:
     summary: Floats  # (C,): how the picture looks.
 
 
-def one_look(segmenter: Graph, photo: Photo, crop: Crop, size: int, panel: Floats, mirrored: bool) -> Look:
+def one_look(segmenter: Graph, photo: Photo, crop: Crop, size: int, panel: Mask, mirrored: bool) -> Look:
     picture, step = photo.cut(crop, size), -1 if mirrored else 1
     consensus, raters, weights, summary = segmenter(picture[:, ::step], panel=panel)
     return Look(crop, picture, consensus[..., ::step], raters[..., ::step], weights[..., ::step], summary)
@@ -48,7 +48,7 @@ def one_piece(logits: Floats) -> Floats:
 
 
 def two_looks(
-    segmenter: Graph, photo: Photo, disc: Crop, size: int, diameters: float, panel: Floats
+    segmenter: Graph, photo: Photo, disc: Crop, size: int, diameters: float, panel: Mask
 ) -> tuple[Look, Look] | None:
     """Two well-framed looks in a row, or None if the network finds no disc that holds still."""
     previous = None

@@ -15,7 +15,7 @@ from cupdisc.inference.result import Result
 from cupdisc.inference.runtime import Graph
 from cupdisc.measure.measurements import Spacing, eye_named, measure
 from cupdisc.measure.ratio import vcdr_of_logits
-from cupdisc.panels import dataset_of, members
+from cupdisc.panels import as_names, dataset_of, members
 from cupdisc.parallel import cores
 
 LEAST_DECODED_SIDE = 700  # A 45° photo's disc is then about as large as the network needs.
@@ -111,4 +111,4 @@ def load(path: str | Path | None = None, panel: str | Sequence[str] | None = Non
     path = modelfile.model_path(path)
     card = modelfile.read_card(path)
     graphs = {name: modelfile.read_part(path, card, name) for name in (modelfile.LOCATOR, modelfile.SEGMENTER)}
-    return Model(card, graphs, [panel] if isinstance(panel, str) else panel, threads or cores())
+    return Model(card, graphs, as_names(panel), threads or cores())

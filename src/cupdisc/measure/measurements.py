@@ -99,8 +99,9 @@ def measure(
         1
     ]
     return Measurements(
-        float(vcdr_of_logits(levels)),
-        *interval,
+        vcdr=float(vcdr_of_logits(levels)),
+        vcdr_low=interval[0],
+        vcdr_high=interval[1],
         hcdr=float(vcdr_of_logits(levels.swapaxes(1, 2))),
         acdr=min(area(cup) / area(disc), 1),
         disc_x=float(crop.left + centre[0] * cell),

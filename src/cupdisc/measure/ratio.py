@@ -7,7 +7,9 @@ from cupdisc.geometry import Floats, Mask, extent
 
 def vcdr_of_masks(structures: Mask) -> float:
     """Rows spanned by the cup over rows spanned by the disc, for (2, H, W) masks."""
-    disc, cup = (int(rows[-1] - rows[0] + 1) if len(rows) else 0 for rows in map(np.flatnonzero, structures.any(-1)))
+    disc, cup = (
+        int(rows[-1] - rows[0] + 1) if len(rows) else 0 for rows in (np.flatnonzero(mask.any(1)) for mask in structures)
+    )
     return cup / disc if disc else float("nan")
 
 

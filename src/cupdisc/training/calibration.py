@@ -16,7 +16,7 @@ from cupdisc.geometry import Floats
 from cupdisc.inference.interval import noise_factor
 from cupdisc.inference.model import Model
 from cupdisc.modelfile import Card
-from cupdisc.training.crops import crop_batch
+from cupdisc.training.crops import unlabelled_batch
 from cupdisc.training.examples import Example
 from cupdisc.training.networks import Networks, look_of
 from cupdisc.training.stages import chunks, spread_sample
@@ -32,7 +32,9 @@ def usual_looks(networks: Networks, examples: Sequence[Example]) -> tuple[Floats
     rng, encoder = np.random.default_rng(networks.settings.seed), networks.method.encoder.cpu().eval()
     sample = spread_sample(examples, LOOKS_SAMPLED)
     batches = chunks([sample[index % len(sample)] for index in range(LOOKS_SAMPLED)])
-    pictures = (crop_batch(chunk, [], networks.settings.shape, rng).pictures for chunk in batches)
+    pictures = (
+        unlabelled_batch([example.patch() for example in chunk], networks.settings.shape.size, rng) for chunk in batches
+    )
     looks = torch.cat([look_of(encoder(batch)) for batch in pictures]).double().numpy()
     mean, covariance = looks.mean(0), np.cov(looks.T)
     # Shrunk, so that directions in which a few photos happen not to vary do not dominate.

@@ -52,10 +52,10 @@ def crop_batch(examples: Sequence[Example], raters: Sequence[str], shape: Archit
     drawn = torch.zeros(len(examples), len(raters), len(STRUCTURES), shape.grid, shape.grid)
     graded = torch.zeros(drawn.shape[:3])
     for index, example in enumerate(examples):
-        picture, places = _crop(example.patch, shape.size, rng)
+        picture, places = _crop(example.patch(), shape.size, rng)
         pictures.append(picture)
         cells = cv2.resize(places, (shape.grid, shape.grid), interpolation=cv2.INTER_AREA)
-        outlines = [soft_outlines(distances, cells) for distances in example.distances]
+        outlines = [soft_outlines(distances, cells) for distances in example.distances()]
         fused += outlines[len(example.cups_graded) :]
         for (rater, cup_graded), outline in zip(example.cups_graded.items(), outlines, strict=False):
             if rater in raters:
@@ -101,4 +101,4 @@ def _random_places(size: int, rng: Generator) -> Floats:
 
 def _look_up(patch: np.ndarray, places: Floats, border: int) -> np.ndarray:
     pixels = places * np.float32(len(patch) / PATCH_DIAMETERS) + np.float32(len(patch) / 2 - 0.5)
-    return cv2.remap(patch, pixels, None, cv2.INTER_LINEAR, borderMode=border)  # type: ignore[call-overload]
+    return cv2.remap(patch, pixels, None, cv2.INTER_LINEAR, borderMode=border)

@@ -1,9 +1,8 @@
-"""Each graded photo, cut down once to what training needs and kept in a private folder."""
+"""Each graded photo, cut down once to what training needs."""
 
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -12,8 +11,9 @@ from cupdisc.datasets.checks import Case, survey
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.fusion import PLAIN_FUSIONS
-from cupdisc.geometry import Crop, Floats, Pixels, signed_distance
+from cupdisc.geometry import Crop, Floats, signed_distance
 from cupdisc.images.photo import fingerprint
+from cupdisc.training.cache import Cache, Load
 
 PATCH_DIAMETERS = 2.5  # Room to shift, turn and zoom the network's crop.
 PATCH_SIZE = 320
@@ -25,57 +25,40 @@ LARGE_CUP = 0.65
 @dataclass(frozen=True)
 class Example:
     record: Record
-    stem: Path  # Of the cached arrays.
+    patch: Load  # PATCH_DIAMETERS of the photo around the disc.
+    # (outlines, S, n, n) signed distances over the patch, in disc diameters: the raters' in the order of
+    # `cups_graded`, and then their fusion's, unless that is the majority.
+    distances: Load
+    field: Load  # The whole photo without its margins, small.
     cups_graded: dict[str, bool]  # By rater, for those who drew the disc.
     disc: Crop  # The square around the disc, on `field`.
     vcdr: float  # The raters' mean; NaN if none graded the cup.
     fingerprint: str  # Of the photo.
     digest: str  # Of the outlines.
 
-    @property
-    def patch(self) -> Pixels:
-        """PATCH_DIAMETERS of the photo around the disc."""
-        return np.load(self.stem.with_suffix(".patch.npy"))
 
-    @property
-    def distances(self) -> Floats:
-        """(outlines, S, n, n) signed distances over the patch, in disc diameters.
-
-        First come the raters', in the order of `cups_graded`; then their fusion's, unless that is the majority.
-        """
-        return np.load(self.stem.with_suffix(".distances.npy"))
-
-    @property
-    def field(self) -> Pixels:
-        """The whole photo without its margins, small."""
-        return np.load(self.stem.with_suffix(".field.npy"))
-
-
-def prepare(records: Sequence[Record], findings: Findings, folder: Path, label: str = "majority") -> list[Example]:
+def prepare(records: Sequence[Record], findings: Findings, cache: Cache, label: str = "majority") -> list[Example]:
     """Check every photo and outline while caching it, and stop with all the problems found."""
-    stems = {id(record): folder / str(index) for index, record in enumerate(records)}
-    examples = survey(records, findings, lambda case: _prepare(case, stems[id(case.record)], label))
+    examples = survey(records, findings, lambda case: _prepare(case, cache, label))
     findings.settle()
     return examples
 
 
-def _prepare(case: Case, stem: Path, label: str) -> Example:
-    gradings = case.gradings.values()
-    disc = case.square
+def _prepare(case: Case, cache: Cache, label: str) -> Example:
+    gradings, disc = case.gradings.values(), case.square
     crop = disc.widened(PATCH_DIAMETERS)
     field, square = case.photo.field(FIELD_SIZE)
     fused = [] if label == "majority" else [case.fused(PLAIN_FUSIONS[label])[0]]
-    distances = np.array([distances_over(crop, grading) for grading in (*gradings, *fused)])
-    for name, array in (("patch", case.photo.cut(crop, PATCH_SIZE)), ("distances", distances), ("field", field)):
-        np.save(stem.with_suffix(f".{name}.npy"), array)
     return Example(
-        case.record,
-        stem,
-        {rater: grading.cup_graded for rater, grading in case.gradings.items()},
-        square.from_photo(disc, FIELD_SIZE),
-        float(np.mean([grading.vcdr for grading in gradings if grading.cup_graded] or [np.nan])),
-        fingerprint(case.record.photo),
-        "".join(grading.digest[:8] for grading in gradings),
+        record=case.record,
+        patch=cache.keep(case.photo.cut(crop, PATCH_SIZE)),
+        distances=cache.keep(np.array([distances_over(crop, grading) for grading in (*gradings, *fused)])),
+        field=cache.keep(field),
+        cups_graded={rater: grading.cup_graded for rater, grading in case.gradings.items()},
+        disc=square.from_photo(disc, FIELD_SIZE),
+        vcdr=float(np.mean([grading.vcdr for grading in gradings if grading.cup_graded] or [np.nan])),
+        fingerprint=fingerprint(case.record.photo),
+        digest="".join(grading.digest[:8] for grading in gradings),
     )
 
 

@@ -1,7 +1,6 @@
 """From records to a model file."""
 
 import hashlib
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from cupdisc.evaluation.job import Evaluation
 from cupdisc.inference.interval import CAUTIOUS_NOISE
 from cupdisc.panels import EVERYONE, dataset_of, members
 from cupdisc.progress import log
+from cupdisc.training.cache import private_cache
 from cupdisc.training.calibration import calibrate, usual_looks
 from cupdisc.training.checkpoint import Checkpoint
 from cupdisc.training.crops import CROP_DIAMETERS
@@ -34,7 +34,7 @@ IMAGENET = "imagenet"
 LOCATOR_TIME_SHARE = 0.17
 GOOD_LOCATOR = 95  # Percent of the training discs found.
 MOST_CALIBRATION_PHOTOS = 400
-FINISHING_SECONDS = 8  # To export and summarise, besides the calibration photos.
+FINISHING_SECONDS = 12  # To export and summarise, besides the calibration photos.
 OWN_TERMS = "Set by the owners of the training data. The encoder started from ImageNet weights."
 
 
@@ -67,9 +67,9 @@ def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
 
     accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
     torch.set_flush_denormal(True)
-    with tempfile.TemporaryDirectory(prefix="cupdisc-") as cache:
+    with private_cache() as cache:
         reading_began = time.monotonic()
-        examples = prepare(records, job.dataset.findings, Path(cache), settings.label)
+        examples = prepare(records, job.dataset.findings, cache, settings.label)
         seconds_a_photo = (time.monotonic() - reading_began) / len(examples)
         training = [example for example in examples if example.record.split == "train"]
         raters = _raters(training, records, job.panel)
@@ -94,7 +94,7 @@ def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
         locator_end, end = _deadlines(settings, began, finishing, checkpoint, keep_locator)
         if not keep_locator:
             fit(locator_stage(networks, training, watched, locator_end), accelerator, checkpoint, settings.seed)
-        unlabelled = unlabelled_patches(job.adapt_to, networks.locator, Path(cache))
+        unlabelled = unlabelled_patches(job.adapt_to, networks.locator, cache)
         fit(segmenter_stage(networks, training, watched, unlabelled, end), accelerator, checkpoint, settings.seed)
         if not accelerator.is_main_process:
             return None

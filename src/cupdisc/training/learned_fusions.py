@@ -53,7 +53,7 @@ class SelfFusion:
 
 
 def _disc(drawings: Drawings) -> Crop:
-    return bounding_square(drawings.structure(0).any(0))
+    return bounding_square(np.logical_or.reduce(drawings.structure(0)))
 
 
 def _shrunk(drawings: Drawings) -> tuple[Crop, Tensor, Tensor]:

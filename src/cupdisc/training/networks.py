@@ -58,7 +58,7 @@ class Networks(nn.Module):
             encoder.freeze_stem()
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d):
-                layer.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                layer.to(memory_format=torch.channels_last)
             elif isinstance(layer, nn.BatchNorm2d):
                 layer.momentum = 0.02  # Batches are small, so their statistics are noisy.
 

@@ -1,7 +1,6 @@
 """What the loop is given for the locator and for the segmenter."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,6 +8,7 @@ from numpy.random import Generator
 
 from cupdisc.geometry import Crop
 from cupdisc.nn.blocks import enlarge
+from cupdisc.training.cache import Load
 from cupdisc.training.crops import Batch, as_tensor, crop_batch, unlabelled_batch
 from cupdisc.training.examples import FIELD_SIZE, Example, sampling_shares
 from cupdisc.training.loop import Stage
@@ -58,7 +58,7 @@ def segmenter_stage(
     networks: Networks,
     train: Sequence[Example],
     val: Sequence[Example],
-    unlabelled: Sequence[Path],
+    unlabelled: Sequence[Load],
     deadline: float | None,
 ) -> Stage:
     settings = networks.settings
@@ -68,7 +68,7 @@ def segmenter_stage(
         graded = crop_batch(draw(rng), networks.raters, settings.shape, rng)
         if not unlabelled:
             return graded
-        patches = [np.load(unlabelled[index]) for index in rng.integers(len(unlabelled), size=settings.batch // 2)]
+        patches = [unlabelled[index]() for index in rng.integers(len(unlabelled), size=settings.batch // 2)]
         return graded._replace(unlabelled=unlabelled_batch(patches, settings.shape.size, rng))
 
     return Stage(
@@ -89,7 +89,7 @@ def discs_found(networks: Networks, examples: Sequence[Example]) -> float:
     """The percentage of discs that the locator points at, to within a quarter of their diameter."""
     locator, hits = networks.locator.eval(), []
     for chunk in chunks(examples):
-        pictures = as_tensor([WHOLE_FIELD.cut(example.field, VIEW_SIZE) for example in chunk])
+        pictures = as_tensor([WHOLE_FIELD.cut(example.field(), VIEW_SIZE) for example in chunk])
         chances, squares = locator(pictures.to(next(locator.parameters()).device))
         for example, chance, square in zip(chunk, chances.tolist(), (FIELD_SIZE * squares).tolist(), strict=True):
             disc = example.disc

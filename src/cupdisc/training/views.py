@@ -39,12 +39,12 @@ def _view(example: Example, rng: Generator) -> tuple[Pixels, Crop | None]:
 
 
 def _framed(example: Example, rng: Generator) -> tuple[Pixels, Crop]:
-    source, disc, kind = example.field, example.disc, rng.random()
+    source, disc, kind = example.field(), example.disc, rng.random()
     if kind < 0.45:  # The whole photo.
         x, y = rng.normal(FIELD_SIZE / 2, FIELD_SIZE / 20, 2)
         frame = Crop(x, y, FIELD_SIZE * np.exp(rng.uniform(-0.2, 0.45)))
     elif kind < 0.6:  # A ready-made crop.
-        source, disc = example.patch, DISC_ON_PATCH
+        source, disc = example.patch(), DISC_ON_PATCH
         frame = _beside(disc, disc.side * rng.uniform(1.05, PATCH_DIAMETERS), rng.normal(0, 0.06, 2))
     else:  # A narrower field, with the disc anywhere up to its edge, or beyond it.
         side = max(FIELD_SIZE * rng.uniform(0.35, 0.9), 1.5 * disc.side)

@@ -11,13 +11,15 @@ from cupdisc.errors import require_extra
 
 def read(path: Path, content: dict[str, Any]) -> list[Annotated]:
     labels = {category["id"]: category["name"] for category in content["categories"]}
-    shapes = defaultdict(list)
+    shapes: dict[int, list[Shape]] = defaultdict(list)
     for annotation in content["annotations"]:
         drawn = annotation.get("segmentation") or []
-        paints = [_runs(drawn, path)] if isinstance(drawn, dict) else [polygon(points) for points in drawn]
+        paints: list[Paint | None] = (
+            [_runs(drawn, path)] if isinstance(drawn, dict) else [polygon(points) for points in drawn]
+        )
         shapes[annotation["image_id"]] += [
             Shape(labels[annotation["category_id"]], paint) for paint in paints or [None]
-        ]  # type: ignore[list-item]
+        ]
     return [
         Annotated(path, image["file_name"], shapes[image["id"]], (image["height"], image["width"]))
         for image in content["images"]
@@ -33,6 +35,6 @@ def _runs(encoded: dict[str, Any], path: Path) -> Paint:
         if tuple(encoded["size"]) != (height, width) or (isinstance(counts, list) and sum(counts) != height * width):
             raise ValueError("a brush mask is not the size of its photo")
         packed = mask.frPyObjects(encoded, height, width) if isinstance(counts, list) else encoded
-        return mask.decode(packed) > 0, (slice(0, height), slice(0, width))  # type: ignore[arg-type]
+        return mask.decode(packed) > 0, (slice(0, height), slice(0, width))
 
     return brush
