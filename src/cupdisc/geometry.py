@@ -150,17 +150,17 @@ def ellipse(x: float, y: float, across: float, down: float, degrees: float = 0) 
 
 def extent(levels: Floats) -> tuple[Floats, Floats]:
     """Top and bottom, between pixels, of where (..., rows, columns) `levels` are positive. Equal if nowhere."""
-    profile = levels.max(-1)
-    inside = profile > 0
-    top, bottom = _first_crossing(profile), profile.shape[-1] - _first_crossing(profile[..., ::-1])
-    return top, np.where(inside.any(-1), bottom, top)
+    profiles = levels.max(-1).reshape(-1, levels.shape[-2])
+    from_top, from_bottom = _first_crossing(np.concatenate([profiles, profiles[:, ::-1]])).reshape(
+        2, *levels.shape[:-2]
+    )
+    return from_top, np.where(profiles.max(1).reshape(from_top.shape) > 0, levels.shape[-2] - from_bottom, from_top)
 
 
-def _first_crossing(profile: Floats) -> Floats:
-    first = (profile > 0).argmax(-1)[..., None]
-    inner = np.take_along_axis(profile, first, -1)
-    outer = np.take_along_axis(profile, np.maximum(first - 1, 0), -1)
-    return np.where(first > 0, first + 0.5 - inner / np.maximum(inner - outer, 1e-9), 0.0)[..., 0]
+def _first_crossing(profiles: Floats) -> Floats:
+    each, first = np.arange(len(profiles)), (profiles > 0).argmax(1)
+    inner, outer = profiles[each, first], profiles[each, first - 1]
+    return np.where(first > 0, first + 0.5 - inner / np.maximum(inner - outer, 1e-9), 0.0)
 
 
 def signed_distance(mask: Mask) -> Floats:

@@ -12,12 +12,15 @@ from typing import Any
 
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, as_spelt_on_disk, open_archive, replacing
+from cupdisc.progress import log
 
 TABLE_SUFFIXES = frozenset({".csv", ".tsv", ".txt", ".xlsx"})
 MAX_TABLE_BYTES = 300_000_000
 HEADER_WITHIN_ROWS = 30
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
+FILE_NAME = re.compile(r"\.[a-z]\w{1,4}$", re.IGNORECASE)
 ENCODINGS = ("utf-8", "windows-1252")  # Tried in turn where there is no byte-order mark.
+UNKNOWN = ("na", "n/a", "#n/a", "nan", "<na>", "null", "unknown", "?", "-", ".")
 OTHER_NAMES = {
     "photo": ("image", "photos", "file", "filename", "file_name", "image_path", "photo_path"),
     "rater": ("grader", "annotator", "expert", "reader"),
@@ -38,6 +41,10 @@ class Row:
 
     def __getitem__(self, column: str) -> str:
         return self.cells.get(column, "")
+
+    def known(self, column: str) -> str:
+        """The cell, or nothing if it says so in the way of R, pandas or a spreadsheet."""
+        return "" if self[column].lower() in UNKNOWN else self[column]
 
     def __str__(self) -> str:
         return f"{self.table}, row {self.number}"
@@ -63,6 +70,19 @@ def read_table(path: Path, required: Sequence[str], encodings: Sequence[str] = E
         raise InputError(f"{path}: cannot be opened ({error.strerror}). Check the path.") from error
     except (csv.Error, KeyError, SyntaxError) as error:
         raise InputError(f"{path}: not a readable table ({error}). Save it again as CSV UTF-8.") from error
+
+
+def read_file_list(path: Path, column: str) -> list[Row]:
+    """A table with a file in each row, without any total or footnote below the last of them."""
+    rows = read_table(path, [column])
+
+    def names_a_file(row: Row) -> bool:
+        return any(map(FILE_NAME.search, row.cells.values())) or row.path(column).is_file()
+
+    end = next((index + 1 for index in reversed(range(len(rows))) if names_a_file(rows[index])), len(rows))
+    for row in rows[end:]:
+        log.warning("%s: names no file, so it is taken for a footnote.", row)
+    return rows[:end]
 
 
 def _separations(path: Path, encodings: Sequence[str]) -> Iterator[Iterable[list[str]]]:
@@ -125,7 +145,7 @@ def _rows(path: Path, headings: list[str], lines: Lines) -> list[Row]:
 
 def _plain(cell: str) -> str:
     """Undo `_cell`, so that our own tables read back as they were meant."""
-    return (cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell).strip()
+    return (cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell).replace("\0", "").strip()
 
 
 def _cell(value: object) -> object:

@@ -88,7 +88,13 @@ def test_base_commands_never_import_torch(tmp_path, few_eyes):
 
 
 def test_a_table_of_photos_gives_sides_millimetres_and_participants(photos, tmp_path):
-    lines = ["photo;patient;eye;visit;mm_per_pixel", "a/1.jpg;007;OD;1;0,009", "b/1.jpg;007;L;1;", "a/1.JPEG;008;;1;"]
+    lines = [
+        "photo;patient;eye;visit;mm_per_pixel",
+        "a/1.jpg;007;OD;1;0,009",
+        "b/1.jpg;007;L;1;",
+        "a/1.JPEG;008;NA;1;NaN",
+        "Total;3",
+    ]
     cupdisc.predict(write(photos / "list.csv", "\n".join(lines)), tmp_path / "out", masks=False)
     right, left, unknown = table(tmp_path / "out")
     assert right["rim_nasal"] == left["rim_temporal"] != "" == unknown["rim_nasal"] == left["disc_height_mm"]

@@ -26,6 +26,8 @@ FORMS = {
     .replace("val", "Validation")
     .replace(".png", ".PNG")
     .encode(),
+    "footnote": f"{CLEAN}\nTotal,3,,\nChecked in March.".encode(),
+    "missing marks": f"{CLEAN}photos/é 1.png,absent,NA,NA".encode(),
     "spaces": CLEAN.replace(",", " , ").encode(),
     "backslashes": CLEAN.replace("/", "\\").encode(),
     "wide": (

@@ -11,7 +11,7 @@ from cupdisc.files import absolute, common_folder, visible_files
 from cupdisc.images.photo import PHOTO_SUFFIXES, is_photo_file
 from cupdisc.measure.measurements import eye_named
 from cupdisc.progress import log
-from cupdisc.tables import TABLE_SUFFIXES, Row, read_table
+from cupdisc.tables import TABLE_SUFFIXES, Row, read_file_list
 
 
 class Entry(NamedTuple):
@@ -48,7 +48,7 @@ def _entries(given: Path, column: str, problems: list[str]) -> Iterator[Entry]:
     if given.is_dir():
         yield from _walk(given)
     elif given.suffix.lower() in TABLE_SUFFIXES:
-        for row in read_table(given, [column]):
+        for row in read_file_list(given, column):
             try:
                 yield _listed(row, column)
             except InputError as error:
@@ -74,8 +74,8 @@ def _walk(folder: Path) -> Iterator[Entry]:
 def _listed(row: Row, column: str) -> Entry:
     if not row[column]:
         raise InputError(f"The {column} is empty. Fill it in, or delete the row.")
-    path = str(row.path(column))
-    return Entry(path, row[column], row["patient"], eye_named(row["eye"]), row["visit"], _scale(row["mm_per_pixel"]))
+    patient, eye, visit, scale = map(row.known, ("patient", "eye", "visit", "mm_per_pixel"))
+    return Entry(str(row.path(column)), row[column], patient, eye_named(eye), visit, _scale(scale))
 
 
 def _scale(text: str) -> float | None:

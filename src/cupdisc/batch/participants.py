@@ -21,11 +21,10 @@ def participants(rows: Iterable[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
     visits = defaultdict(list)
     for row in rows:
         if row.get("patient"):
-            visits[row["patient"], row["visit"]].append(
-                {key: row.get(key) for key in ("photo", "status", "eye", *MEASURES)}
-            )
-    for (patient, visit), photos in visits.items():
-        yield {"patient": patient, "visit": visit} | _summary(photos)
+            kept = {key: row.get(key) for key in ("patient", "visit", "photo", "status", "eye", *MEASURES)}
+            visits[row["patient"].casefold(), row["visit"].casefold()].append(kept)
+    for photos in visits.values():
+        yield {"patient": photos[0]["patient"], "visit": photos[0]["visit"]} | _summary(photos)
 
 
 def _summary(photos: list[dict[str, Any]]) -> dict[str, Any]:

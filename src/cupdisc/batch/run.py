@@ -74,7 +74,7 @@ def run(entries: Sequence[Entry], options: Options, journal: Journal, pool: Abst
         for done, (place, stamp, outcome) in enumerate(in_parallel(do, orders(), workers.width), 1):
             row = outcome["row"] = _about(entries[place]) | outcome["row"]
             if outcome["view"]:
-                outcome["view"]["photo"] = row["photo"]
+                outcome["view"]["photo"] = names[place]
                 heapq.heappushpop(worst, -row["quality"])
             for stale in journal.find(names[place])[1].keys() - outcome["files"].keys():
                 _remove(out, stale)
@@ -100,7 +100,7 @@ def draw(journal: Journal, photo: Path) -> None:
     outcome = work(options | {"exports": []}, order, cores())
     if outcome["view"] is None or abs(outcome["row"]["vcdr"] - row["vcdr"]) > 0.001:
         raise InputError(f"{root / name}: has gone or changed since the run. Run `cupdisc predict` again first.")
-    journal.add_view(name, outcome["view"] | row | {"asked": True})
+    journal.add_view(name, outcome["view"] | row | {"photo": name, "asked": True})
 
 
 def _about(entry: Entry) -> dict[str, Any]:

@@ -14,13 +14,13 @@ from cupdisc.files import absolute
 from cupdisc.images.painted import MASK_SUFFIXES
 from cupdisc.measure.measurements import eye_named
 from cupdisc.panels import own_name
-from cupdisc.tables import Row, read_table, write_table
+from cupdisc.tables import Row, read_file_list, write_table
 
 ABOUT_THE_PHOTO = ("split", "patient", "eye", "visit", "diagnosis")
 OUTLINE_COLUMNS = ("mask", "disc", "cup")
 SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
 UNGRADABLE = ("ungradable", "ungradeable")
-NOT_GRADED = ("", "na", "n/a", "#n/a", "nan", "null", "-", "ungraded", "not graded")
+NOT_GRADED = ("", "ungraded", "not graded")
 NO_CUP_WORDS = ("none", "no cup", "absent")
 WIDE_COLUMN = re.compile(
     r"(?:(?P<before>mask|disc|cup)[ _.-]+)?(?P<rater>.+?)(?:[ _.-]+(?P<after>mask|disc|cup))?", re.I
@@ -31,7 +31,7 @@ def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) 
     by_photo: dict[tuple[str, Path], list[Row]] = defaultdict(list)
     for path in paths:
         for row in _long_form(path):
-            if not row["photo"] or (not row["rater"] and any(row[column] for column in OUTLINE_COLUMNS)):
+            if not row["photo"] or (not row["rater"] and any(map(row.known, OUTLINE_COLUMNS))):
                 findings.errors.append(
                     f"{row}: the {'rater' if row['photo'] else 'photo'} is empty. Fill it in, or delete the row."
                 )
@@ -41,7 +41,7 @@ def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) 
 
 
 def _long_form(path: Path) -> Iterator[Row]:
-    rows = read_table(path, ["photo"])
+    rows = read_file_list(path, "photo")
     if not rows:
         raise InputError(f"{path}: has no rows below its header. Add a row for each photo and rater.")
     headings = rows[0].headings
@@ -68,7 +68,7 @@ def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findin
     verdicts: dict[str, Source | None] = {}
     about: dict[str, str] = {}
     for row in rows:
-        outline = (row["mask"] or row["disc"]).lower()
+        outline = (row.known("mask") or row.known("disc")).lower()
         if outline not in NOT_GRADED:
             source = None if outline in UNGRADABLE else _source(row, choices)
             if verdicts.setdefault(f"{dataset}/{row['rater']}", source) != source:
@@ -87,9 +87,9 @@ def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findin
 
 
 def _source(row: Row, choices: Choices) -> Source:
-    cup = row["cup"].lower()
+    cup = row.known("cup").lower()
     cup_ungraded = cup in (*UNGRADABLE, "ungraded", "not graded")
-    if row["mask"]:
+    if row.known("mask"):
         return LabelImage(row.path("mask"), cup_graded=not cup_ungraded)
     if cup_ungraded or cup in NO_CUP_WORDS:
         return MaskPair(row.path("disc"), None, "ungraded" if cup_ungraded else "none")
@@ -97,9 +97,9 @@ def _source(row: Row, choices: Choices) -> Source:
 
 
 def add_details(about: dict[str, str], row: Row) -> None:
-    split = row["split"].lower()
-    values = {column: row[column] for column in ABOUT_THE_PHOTO}
-    values |= {"split": SPLIT_SPELLINGS.get(split, split), "eye": eye_named(row["eye"])}
+    split = row.known("split").lower()
+    values = {column: row.known(column) for column in ABOUT_THE_PHOTO}
+    values |= {"split": SPLIT_SPELLINGS.get(split, split), "eye": eye_named(values["eye"])}
     if values["split"] not in ("", *SPLITS):
         raise InputError(f"the split is {row['split']!r}. Write train, val or test.")
     for column, value in values.items():

@@ -72,10 +72,10 @@ MEASURE_COLUMNS = [field.name for field in fields(Measurements) if field.name !=
 
 def eye_named(text: str) -> str:
     """ "left" or "right" from any usual spelling, and empty where it is not known."""
-    word = text.lower().replace(".", "").replace("/", "").removesuffix("eye").strip()
-    if word not in EYE_SPELLINGS and word not in ("na", "unknown", "?", "-"):
+    word = text.lower().replace(".", "").removesuffix("eye").strip()
+    if word not in EYE_SPELLINGS:
         raise InputError(f"The eye is {text!r}. Write left or right (or L, R, OS, OD), or leave it empty.")
-    return EYE_SPELLINGS.get(word, "")
+    return EYE_SPELLINGS[word]
 
 
 def measure(

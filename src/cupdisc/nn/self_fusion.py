@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from cupdisc.nn.blocks import enlarge
 
@@ -34,8 +33,11 @@ def trust(differs: Tensor, sharpness: Tensor, consensus: Tensor) -> Tensor:
 
 def _nearby(maps: Tensor) -> Tensor:
     """Means over regions, each mixed with the whole map's to steady those that hold little of the outline."""
-    regions = F.avg_pool2d(maps.flatten(1, 2), int(maps.shape[-1]) // TRUST_REGIONS)
-    return ((regions + regions.mean((2, 3), keepdim=True)) / 2).unflatten(1, maps.shape[1:3])
+    side = int(maps.shape[-1])
+    regions = (torch.arange(side)[:, None] * TRUST_REGIONS // side == torch.arange(TRUST_REGIONS)).to(maps)
+    regions = regions / regions.sum(0)
+    means = regions.T @ (maps @ regions)  # ONNX Runtime pools many small maps far more slowly than this.
+    return (means + means.mean((3, 4), keepdim=True)) / 2
 
 
 def vote(outlines: Tensor, weights: Tensor, voters: Tensor) -> Tensor:

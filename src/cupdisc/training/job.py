@@ -22,7 +22,7 @@ from cupdisc.training.calibration import calibrate, usual_looks
 from cupdisc.training.checkpoint import Checkpoint
 from cupdisc.training.crops import CROP_DIAMETERS
 from cupdisc.training.examples import Example, prepare
-from cupdisc.training.loop import fit
+from cupdisc.training.loop import fit, tuned_cpu
 from cupdisc.training.methods import METHODS, method_named
 from cupdisc.training.networks import Networks
 from cupdisc.training.settings import Settings
@@ -66,8 +66,7 @@ def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
     parent = None if job.init == IMAGENET else modelfile.read_card(modelfile.model_path(job.init))
 
     accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
-    torch.set_flush_denormal(True)
-    with private_cache() as cache:
+    with private_cache() as cache, tuned_cpu():
         reading_began = time.monotonic()
         examples = prepare(records, job.dataset.findings, cache, settings.label)
         seconds_a_photo = (time.monotonic() - reading_began) / len(examples)

@@ -2,7 +2,8 @@
 
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from numpy.random import Generator
 from torch import Tensor, nn
 
 from cupdisc.errors import InputError
+from cupdisc.parallel import cores
 from cupdisc.progress import progress_bar
 from cupdisc.training.checkpoint import Checkpoint
 
@@ -44,6 +46,19 @@ class _Loss(nn.Module):
 
     def forward(self, batch: Any) -> Tensor:
         return self.network.loss(batch)
+
+
+@contextmanager
+def tuned_cpu() -> Iterator[None]:
+    """Torch counts cores that a container may not grant, and denormal numbers make some processors crawl."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(min(threads, cores()))
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)
 
 
 def fit(stage: Stage, accelerator: Accelerator, checkpoint: Checkpoint, seed: int) -> None:
