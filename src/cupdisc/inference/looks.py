@@ -8,8 +8,8 @@ from cupdisc.geometry import Crop, Floats, Mask, Pixels, extent, filled
 from cupdisc.images.photo import Photo
 from cupdisc.inference.runtime import Graph
 
-MOST_LOOKS = 4
-WELL_FRAMED = 0.16  # How far a disc may lie from where a look expected it, in diameters or log size.
+MOST_LOOKS = 6
+WELL_FRAMED, ADRIFT = 0.07, 0.2  # How far a disc lies from what a look expected, in log size or double diameters.
 OUTSIDE = -1.0  # The highest logit left to a stray island.
 
 
@@ -50,19 +50,21 @@ def one_piece(logits: Floats) -> Floats:
 def two_looks(
     segmenter: Graph, photo: Photo, disc: Crop, size: int, diameters: float, panel: Mask
 ) -> tuple[Look, Look] | None:
-    """Two well-framed looks in a row, or None if the network finds no disc that holds still."""
-    previous = None
-    for index in range(MOST_LOOKS):
-        look = one_look(segmenter, photo, disc.widened(diameters), size, panel, mirrored=index % 2 == 1)
-        found = disc_square(look)
+    """The last two of a run of looks, each centred on what the one before found. None if no disc holds still.
+
+    The network expects its disc to fill the usual share of the crop, so a badly framed look only goes part of the way.
+    """
+    looks: list[Look] = []
+    misses: list[float] = []
+    while len(looks) < MOST_LOOKS and not (len(looks) >= 2 and max(misses[-2:]) < WELL_FRAMED):
+        looks.append(one_look(segmenter, photo, disc.widened(diameters), size, panel, mirrored=len(looks) % 2 == 1))
+        found = disc_square(looks[-1])
         if found is None:
             return None
         shift = max(abs(found.x - disc.x), abs(found.y - disc.y)) / found.side
-        framed = max(shift, abs(np.log(found.side / disc.side))) < WELL_FRAMED
-        if previous and framed:
-            return previous, look
-        previous, disc = look if framed else None, found
-    return None
+        misses.append(max(shift / 2, abs(np.log(found.side / disc.side))))
+        disc = found
+    return (looks[-2], looks[-1]) if max(misses[-2:]) < ADRIFT else None
 
 
 def merge(first: Look, second: Look) -> Look:
