@@ -73,7 +73,9 @@ def trial(models, index, record):
         towards = 1 if disc.x < case.shape[1] / 2 else -1  # Keep the larger side of the photo.
         for name, start in (("disc cut", -0.3), ("disc out of frame", 0.75)):
             edge = round(disc.x + towards * start * disc.side)
-            found[name] = {"status": model.predict(pixels[:, edge:] if towards > 0 else pixels[:, :edge]).status}
+            kept = pixels[:, edge:] if towards > 0 else pixels[:, : max(edge, 0)]
+            if kept.shape[1] > disc.side / 2:
+                found[name] = {"status": model.predict(kept).status}
     if record.diagnosis or record.dataset == "refuge-crops":
         diseased = record.diagnosis == "glaucoma" or record.photo.name.startswith("g")
         found["panels"] = {name: other.predict(pixels).measurements.vcdr for name, other in models.items()}

@@ -89,7 +89,7 @@ def test_what_shows_no_disc_is_refused_with_no_number(model, name):
     [
         ("blurred", cv2.GaussianBlur(PIXELS, (0, 0), 7)),
         ("dark", PIXELS // 11),
-        ("washed_out", cv2.multiply(PIXELS, (1.8, 1.8, 1.8, 0))),
+        ("washed_out", PIXELS // 10 + 190),
         ("disc_cut", PIXELS[:, X - 65 :]),
     ],
 )

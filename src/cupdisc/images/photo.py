@@ -78,14 +78,18 @@ class Photo:
         whole = (slice(0, self.height), slice(0, self.width))
         return np.ascontiguousarray(np.moveaxis(reframe(np.moveaxis(self.pixels, 2, 0), whole, window), 0, 2))
 
-    def field(self, size: int) -> tuple[Pixels, Crop]:
-        """The photo without its plain margins at `size` by `size`, and where that square lies."""
+    def field(self, size: int, before: float = 0.5) -> tuple[Pixels, Crop]:
+        """The photo without its plain margins at `size` by `size`, and where that square lies.
+
+        `before` is the share of the square's black padding that goes above or to the left.
+        """
         stride = max(1, min(self.pixels.shape[:2]) // 128)
         grey = cv2.cvtColor(np.ascontiguousarray(self.pixels[::stride, ::stride]), cv2.COLOR_RGB2GRAY)
         rows, columns = (slice(span.start * stride, span.stop * stride) for span in _busy_window(grey))
         inner = self.pixels[rows, columns]
         height, width = inner.shape[:2]
-        square = Crop(width / 2, height / 2, max(width, height))
+        side = max(width, height)
+        square = Crop(side / 2 - before * (side - width), side / 2 - before * (side - height), side)
         on_photo = Crop(columns.start + square.x, rows.start + square.y, square.side)
         return square.cut(inner, size), on_photo.rescaled(self.reduction)
 

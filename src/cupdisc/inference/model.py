@@ -19,8 +19,9 @@ from cupdisc.panels import as_names, dataset_of, members
 from cupdisc.parallel import cores
 
 LEAST_DECODED_SIDE = 700  # A 45° photo's disc is then about as large as the network needs.
+LEAST_CHANCE, SURE_CHANCE = 0.66, 0.97
+CLOSE_UP_DIAMETERS = 1.9
 LEAST_DISC_PIXELS = 20
-MOST_STRANGENESS = 2.0  # Beyond 1 a photo is for review; beyond this, it is no disc at all.
 REFUSALS = {
     "no_disc": "No optic disc was found. It may be out of frame, or this may not be a fundus photo.",
     "too_small": f"The disc is under {LEAST_DISC_PIXELS} pixels across. Use the photo at its full size.",
@@ -69,16 +70,23 @@ class Model:
         return one_look(self._segmenter, as_photo(photo), crop, self.card.crop_size, self._asked, mirrored=False)
 
     def _locate(self, photo: Photo) -> Crop | None:
-        view, square = photo.field(self.card.view_size)
+        # A disc on the photo's edge is easier to see with no padding beside it.
+        return next(filter(None, (self._locate_in(photo, before) for before in (0.5, 0, 1))), None)
+
+    def _locate_in(self, photo: Photo, before: float) -> Crop | None:
+        view, square = photo.field(self.card.view_size, before)
         chance, found = self._locator(view)
-        return square.to_photo(Crop(*found.tolist()), 1) if chance > 0.5 else None
+        disc = square.to_photo(Crop(*found.tolist()), 1)
+        if LEAST_CHANCE < chance < SURE_CHANCE:  # From afar, any bright blob is a little like a disc.
+            chance = chance * self._locator(photo.cut(disc.widened(CLOSE_UP_DIAMETERS), self.card.view_size))[0]
+        return disc if chance > LEAST_CHANCE else None
 
     def _conclude(
         self, first: Look, second: Look, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None
     ) -> Result:
         look = merge(first, second)
         strangeness = float(np.linalg.norm(self._whitening @ (look.summary - self._usual_look)))
-        if strangeness > MOST_STRANGENESS or not (look.consensus[-1, 0] > 0).any():
+        if not (look.consensus[-1, 0] > 0).any():
             return _refused("no_disc", shape)
         quality, unsure = assess(first, second, look, shape, strangeness), doubt(first, second, look)
         vcdr = float(vcdr_of_logits(look.consensus[-1]))

@@ -26,7 +26,7 @@ REASONS = {
 SIZE = 160  # The limits below are for a crop of this many pixels.
 MOST_CUT_SHARE = 0.04  # Of the disc's outline.
 LEAST_BRIGHTNESS = 30  # Of 255, in the disc's brightest channel.
-MOST_BURNT_SHARE = 0.75
+MOST_BURNT_SHARE = 0.65
 LEAST_CONTRAST = 0.03
 LEAST_SHARPNESS = 0.32
 MOST_OVALITY = 1.6
@@ -54,25 +54,27 @@ def assess(first: Look, second: Look, merged: Look, shape: tuple[int, int], stra
     disc = one | other
     outline = max(cv2.findContours(disc.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
     brightness = max(cv2.mean(picture, disc.view(np.uint8)))
+    black = cv2.inRange(picture, (0, 0, 0), (brightness / 8,) * 3) > 0
     return Quality(
         {
-            "disc_cut": _cut_share(picture, outline, merged, shape, brightness) / MOST_CUT_SHARE,
+            "disc_cut": _cut_share(black, outline, merged, shape) / MOST_CUT_SHARE,
             "dark": LEAST_BRIGHTNESS / max(brightness, 1),
             **_clarity(picture[..., 1], disc),
             "odd_shape": _oddness(outline),
             "unsteady": np.count_nonzero(one ^ other) / (one.sum() + other.sum()) / MOST_DISC_WOBBLE,
-            "unfamiliar": strangeness,
+            # Black beside a sound disc, from the photo's or the field's edge, is strange but harmless.
+            "unfamiliar": strangeness if black.mean() < 0.01 else 0,
         }
     )
 
 
-def _cut_share(picture: Pixels, outline: Floats, look: Look, shape: tuple[int, int], brightness: float) -> float:
+def _cut_share(black: Mask, outline: Floats, look: Look, shape: tuple[int, int]) -> float:
     """The share of the outline that runs along the photo's edge, or along the black around the camera's field."""
     places = SIZE / 2 + 1.03 * (outline + 0.5 - SIZE / 2)
     on_photo = np.array([look.crop.left, look.crop.top]) + places * look.crop.side / SIZE
     beyond = ((on_photo < 0) | (on_photo > shape[::-1])).any(1)
     columns, rows = places.astype(int).clip(0, SIZE - 1).T
-    return float(np.mean(beyond | (picture[rows, columns].max(1) < brightness / 8)))
+    return float(np.mean(beyond | black[rows, columns]))
 
 
 def _clarity(green: Pixels, disc: Mask) -> dict[str, float]:
