@@ -15,7 +15,7 @@ from cupdisc.measure.ratio import vcdr_of_logits
 
 COVERAGE = 0.9
 LOGISTIC_REACH = math.log((1 + COVERAGE) / (1 - COVERAGE))  # In scales, to either side.
-CAUTIOUS_NOISE = 0.6  # For a data set with too few held-out outlines to say.
+CAUTIOUS_NOISE = 1.2  # For too few held-out outlines to say. A model tuned on a few photos is overconfident.
 LEAST_DOUBT = 0.02
 RATIOS = np.linspace(-0.5, 1.5, 401, dtype=np.float32)
 
