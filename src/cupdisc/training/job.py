@@ -32,6 +32,7 @@ from cupdisc.training.views import VIEW_SIZE
 
 IMAGENET = "imagenet"
 LOCATOR_TIME_SHARE = 0.17
+LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a disc framed at twice its size.
 GOOD_LOCATOR = 95  # Percent of the training discs found.
 MOST_CALIBRATION_PHOTOS = 400
 FINISHING_SECONDS = 12  # To export and summarise, besides the calibration photos.
@@ -157,7 +158,7 @@ def _deadlines(
         raise InputError(
             f"Reading the photos and saving the model take all of {settings.minutes:g} minutes. Allow more."
         )
-    locator = 0 if keep_locator else seconds * LOCATOR_TIME_SHARE
+    locator = 0 if keep_locator else max(seconds * LOCATOR_TIME_SHARE, min(seconds / 3, LOCATOR_SECONDS))
     segmenter = seconds - locator
     if keep_locator or position.finished:
         return now, now + segmenter * (1 - position.progress)
