@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -145,7 +146,9 @@ def test_no_name_leaves_a_dicom_header_or_reaches_the_shared_page(tmp_path):
 @pytest.mark.parametrize("how", ["SIGKILL", "SIGINT"])
 def test_after_a_kill_the_same_command_gives_the_unbroken_table(cohort, tmp_path, how):
     photos, unbroken = cohort
-    with subprocess.Popen([*CUPDISC, "predict", photos, "--out", tmp_path], stderr=subprocess.PIPE) as process:
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # Background jobs are born ignoring it.
+    command = [*CUPDISC, "predict", photos, "--out", tmp_path]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, preexec_fn=heed_ctrl_c) as process:
         wait_for(has_rows(tmp_path, 3))
         process.send_signal(getattr(signal, how))
         assert b"Traceback" not in process.communicate()[1]

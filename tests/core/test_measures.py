@@ -49,7 +49,7 @@ def test_millimetres_need_a_scale_and_respect_unequal_pixels():
 
 
 def test_nasal_and_temporal_follow_the_eye_and_are_never_guessed():
-    maps = levels((0, 0, 100, 100), (-15, -5, 65, 40))  # The cup leans left: temporal in a right eye.
+    maps = levels((0, 0, 100, 100), (-12, -4, 72, 38))  # The cup leans left: temporal in a right eye.
     right, left, unknown = (measure(maps, CROP, eye) for eye in ("right", "left", ""))
     assert right.rim_inferior > right.rim_superior > right.rim_nasal > right.rim_temporal
     assert (right.isnt, right.rim_narrowest_sector, left.isnt, left.rim_narrowest_sector) == (
@@ -59,7 +59,7 @@ def test_nasal_and_temporal_follow_the_eye_and_are_never_guessed():
         "nasal",
     )
     assert left.rim_nasal == right.rim_temporal
-    assert unknown.rim_narrowest_degrees == pytest.approx(277, abs=6)
+    assert unknown.rim_narrowest_degrees == pytest.approx(272, abs=4)
     assert (unknown.rim_nasal, unknown.rim_temporal, unknown.isnt, unknown.rim_narrowest_sector) == (None,) * 4
 
 
