@@ -56,7 +56,7 @@ class Experiments:
         return lambda: write_masks(self._records(dataset), self.work / name / dataset, regrade, least_side=1)
 
     def riga(self):
-        self._score(self._model("riga", self._sets("riga"), epochs=SHORT), "riga", "drishti")
+        self._score(self._model("riga", self._sets("riga")), "riga", "drishti")
 
     def careless(self, method="self-calibrated"):
         def spoil(case, rng):
@@ -67,10 +67,10 @@ class Experiments:
             }
 
         name = f"careless-{method}"
-        self._score(self._model(name, self._redrawn(name, "riga", spoil), epochs=SHORT, method=method), "riga")
+        self._score(self._model(name, self._redrawn(name, "riga", spoil), method=method), "riga")
 
     def careless_vote(self):
-        self._score(self._model("vote", self._sets("riga"), epochs=SHORT, method="vote"), "riga")
+        self._score(self._model("vote", self._sets("riga"), method="vote"), "riga")
         self.careless("vote")
 
     def one_rater(self):
@@ -78,7 +78,7 @@ class Experiments:
             kept = list(case.gradings) if case.record.split == "val" else [rng.choice(list(case.gradings))]
             return {rater: case.gradings[rater] for rater in kept}
 
-        self._score(self._model("one-rater", self._redrawn("one-rater", "riga", keep_one), epochs=SHORT), "riga")
+        self._score(self._model("one-rater", self._redrawn("one-rater", "riga", keep_one)), "riga")
 
     def without_refuge(self):
         model = self._model("without-refuge", self._sets("riga", "drishti"), epochs=75, panel="riga")

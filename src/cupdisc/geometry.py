@@ -49,10 +49,10 @@ class Crop:
         """The inverse of `to_photo`."""
         return Crop(outer.x - self.left, outer.y - self.top, outer.side).rescaled(size / self.side)
 
-    def cut(self, image: NDArray[Any], size: int) -> NDArray[Any]:
+    def cut(self, image: NDArray[Any], size: int, most_samples: int = 3) -> NDArray[Any]:
         """This square of `image` at `size` by `size`, black where it leaves the image."""
         # Averaging a few samples a pixel stops aliasing at a cost that does not grow with the photo.
-        fine = size * min(max(round(self.side / size), 1), 3)
+        fine = size * min(max(round(self.side / size), 1), most_samples)
         step = self.side / fine
         to_image = np.array([[step, 0, self.left + step / 2 - 0.5], [0, step, self.top + step / 2 - 0.5]])
         sampled = cv2.warpAffine(image, to_image, (fine, fine), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)

@@ -16,7 +16,8 @@ from cupdisc.version import __version__
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "data" / "bundled.cupdisc"
-CARD, LOCATOR, SEGMENTER, WEIGHTS = "card.json", "locator.onnx", "segmenter.onnx", "weights.safetensors"
+CARD, WEIGHTS = "card.json", "weights.safetensors"
+GRAPHS = LOCATOR, GLANCE, READING = "locator.onnx", "glance.onnx", "reading.onnx"
 MAX_CARD_BYTES = 30_000_000
 MAX_PART_BYTES = 400_000_000
 

@@ -124,7 +124,7 @@ def test_results_show_themselves_and_make_a_table(model, example):
 @pytest.mark.parametrize(
     ("part", "change", "message"),
     [
-        ("segmenter.onnx", lambda data: data[:-1] + b"x", "checksum"),
+        ("reading.onnx", lambda data: data[:-1] + b"x", "checksum"),
         ("card.json", lambda data: json.dumps(json.loads(data) | {"format_version": 99}), "Upgrade"),
         ("card.json", lambda data: data[:50], "damaged"),
         ("card.json", lambda data: b" " * 31_000_000, "limit"),

@@ -9,11 +9,12 @@ import torch
 import cupdisc
 from cupdisc import modelfile
 from cupdisc.datasets.records import raters_of
-from cupdisc.inference.runtime import Graph
+from cupdisc.inference.runtime import Graph, as_batch
 from cupdisc.training.cache import private_cache
 from cupdisc.training.crops import crop_batch
 from cupdisc.training.examples import prepare
-from cupdisc.training.methods import METHODS
+from cupdisc.training.export import halves, traced
+from cupdisc.training.methods import METHODS, Reading
 from cupdisc.training.networks import Networks, Segmenter
 from cupdisc.training.settings import PRESETS, choose_settings
 from helpers import rows, run, write
@@ -41,9 +42,11 @@ def assert_exported_alike(networks, batch):
     parts, panel = networks.export(), torch.tensor([[1.0, 0, 1]])
     with torch.no_grad():
         expected = Segmenter(networks.method)(batch.pictures[:1], panel)
-    found = Graph(parts[modelfile.SEGMENTER], 1)(batch.pictures[0].permute(1, 2, 0).numpy(), panel=panel[0].numpy())
-    for ours, theirs in zip(found, expected, strict=True):
-        np.testing.assert_allclose(ours, theirs[0], atol=5e-3, rtol=1e-3)
+    found = {"picture": batch.pictures[:1].contiguous().numpy(), "panel": panel.numpy()}
+    for half in (modelfile.GLANCE, modelfile.READING):
+        found |= Graph(parts[half], 1)(found)
+    for name, theirs in zip([*Reading._fields, "summary"], expected, strict=True):
+        np.testing.assert_allclose(found[name], theirs, atol=5e-3, rtol=1e-3)
     return parts
 
 
@@ -98,10 +101,23 @@ def test_the_papers_preset_has_its_settings_and_runs(examples):
 def test_the_exported_locator_agrees_with_torch(examples):
     networks, _ = start(examples, choose_settings())
     networks.start_from(modelfile.BUNDLED, modelfile.read_card(modelfile.BUNDLED))
-    picture = np.ascontiguousarray(examples[0].field()[32:288:2, 32:288:2])
-    found = Graph(networks.export()[modelfile.LOCATOR], 1)(picture)
-    for ours, theirs in zip(found, networks.locator(torch.tensor(picture).permute(2, 0, 1)[None].float()), strict=True):
-        np.testing.assert_allclose(ours, theirs[0].detach(), atol=1e-3)
+    picture = as_batch(examples[0].field()[32:288:2, 32:288:2])
+    found = Graph(networks.export()[modelfile.LOCATOR], 1)({"picture": picture})
+    for name, theirs in zip(("chance", "square"), networks.locator(torch.tensor(picture)), strict=True):
+        np.testing.assert_allclose(found[name], theirs.detach(), atol=1e-3)
+
+
+def test_the_halves_of_a_graph_share_its_work_without_repeating_any():
+    class Chain(torch.nn.Module):
+        def forward(self, x, y):
+            shared = x.exp()
+            return shared.sin(), shared.cos() * y
+
+    early, late = halves(traced(Chain(), {"x": torch.ones(1), "y": torch.ones(1)}, ["early", "late"]), ["early"])
+    assert [[node.op_type for node in half.graph.node] for half in (early, late)] == [["Exp", "Sin"], ["Cos", "Mul"]]
+    found = Graph(early.SerializeToString(), 1)({"x": np.float32([np.log(np.pi)])})
+    found |= Graph(late.SerializeToString(), 1)(found | {"y": np.float32([3])})
+    assert (found["early"][0], found["late"][0]) == pytest.approx((0, -3), abs=1e-5)
 
 
 def test_the_docs_own_method_trains_and_predicts_without_its_source(few_eyes, tmp_path):

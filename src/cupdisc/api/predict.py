@@ -54,7 +54,7 @@ def predict(
     """
     out, path = Path(out), absolute(modelfile.model_path(model))
     card, names = modelfile.read_card(path), as_names(panel)
-    for part in (modelfile.LOCATOR, modelfile.SEGMENTER):
+    for part in modelfile.GRAPHS:
         modelfile.read_part(path, card, part)  # So that a damaged model is refused before the folder is touched.
     exports = {*as_names(export), *["masks"] * masks}
     if unknown := exports - set(EXPORTS):

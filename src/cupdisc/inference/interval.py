@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from cupdisc.geometry import Floats, sigmoid
-from cupdisc.inference.looks import Look
+from cupdisc.inference.looks import Glance, Look
 from cupdisc.measure.ratio import vcdr_of_logits
 
 COVERAGE = 0.9
@@ -20,13 +20,11 @@ LEAST_DOUBT = 0.02
 RATIOS = np.linspace(-0.5, 1.5, 401, dtype=np.float32)
 
 
-def doubt(first: Look, second: Look, merged: Look) -> float:
-    """In units of the ratio: how soft the cup's edge is, and how far the two looks differ."""
-    logits = merged.consensus[-1]
+def doubt(first: Glance, second: Glance, look: Look) -> float:
+    """In units of the ratio: how soft the cup's edge is, and how far the two glances differ."""
+    logits = look.consensus[-1]
     looser = np.array([0, 1], np.float32)[:, None, None]
-    wide, narrow, one, other = vcdr_of_logits(
-        np.stack([logits + looser, logits - looser, first.consensus[-1], second.consensus[-1]])
-    )
+    wide, narrow, one, other = vcdr_of_logits(np.stack([logits + looser, logits - looser, first.logits, second.logits]))
     return math.hypot((wide - narrow) / 2, one - other, LEAST_DOUBT)
 
 

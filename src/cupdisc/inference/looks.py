@@ -1,4 +1,4 @@
-"""Two looks at a disc: one where the locator points, and a mirrored one centred on what the first found."""
+"""Looking at a disc: glances, mirrored by turns, until it is well framed, and then one full reading."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,21 @@ import numpy as np
 
 from cupdisc.geometry import Crop, Floats, Mask, Pixels, extent, filled
 from cupdisc.images.photo import Photo
-from cupdisc.inference.runtime import Graph
+from cupdisc.inference.runtime import Graph, as_batch
 
-MOST_LOOKS = 6
-WELL_FRAMED, ADRIFT = 0.07, 0.2  # How far a disc lies from what a look expected, in log size or double diameters.
+MOST_GLANCES = 6
+WELL_FRAMED, ADRIFT = 0.07, 0.2  # How far a disc lies from what a glance expected, in log size or double diameters.
 OUTSIDE = -1.0  # The highest logit left to a stray island.
+
+
+@dataclass(frozen=True, eq=False)
+class Glance:
+    """The network's first outline, which is the same for any panel."""
+
+    crop: Crop
+    picture: Pixels
+    logits: Floats  # (2, h, w) over `crop`.
+    state: dict[str, Floats]  # What a reading carries on from.
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,19 +35,60 @@ class Look:
     summary: Floats  # (C,): how the picture looks.
 
 
-def one_look(segmenter: Graph, photo: Photo, crop: Crop, size: int, panel: Mask, mirrored: bool) -> Look:
-    picture, step = photo.cut(crop, size), -1 if mirrored else 1
-    consensus, raters, weights, summary = segmenter(picture[:, ::step], panel=panel)
-    return Look(crop, picture, consensus[..., ::step], raters[..., ::step], weights[..., ::step], summary)
+@dataclass(frozen=True, eq=False)
+class Segmenter:
+    """One network, cut in two where it has its first outline."""
+
+    glancing: Graph
+    reading: Graph
+    size: int  # It sees this many pixels...
+    diameters: float  # ...across this many disc diameters.
+    panel: Mask  # (M,): the raters who are asked.
+
+    def glance(self, photo: Photo, disc: Crop, mirrored: bool) -> Glance:
+        crop, step = disc.widened(self.diameters), -1 if mirrored else 1
+        picture = photo.cut(crop, self.size)
+        state = {"picture": as_batch(picture[:, ::step]), "panel": self.panel[None].astype(np.float32)}
+        state |= self.glancing(state)
+        return Glance(crop, picture, state["glance"][0, ..., ::step], state)
+
+    def frame(self, photo: Photo, disc: Crop) -> tuple[Glance, Glance] | None:
+        """The last plain and mirrored glances, each centred on what the one before found. None if no disc holds still.
+
+        The network expects its disc to fill the usual share of the crop, so a badly framed glance goes part of the way.
+        """
+        latest: dict[bool, Glance] = {}
+        misses: list[float] = []
+        while len(misses) < MOST_GLANCES and not (len(misses) >= 2 and max(misses[-2:]) < WELL_FRAMED):
+            mirrored = len(misses) % 2 == 0
+            latest[mirrored] = self.glance(photo, disc, mirrored)
+            found = _disc_square(latest[mirrored])
+            if found is None:
+                return None
+            shift = max(abs(found.x - disc.x), abs(found.y - disc.y)) / found.side
+            misses.append(max(shift / 2, abs(np.log(found.side / disc.side))))
+            disc = found
+        return (latest[False], latest[True]) if max(misses[-2:]) < ADRIFT else None
+
+    def read(self, plain: Glance, other: Glance) -> Look:
+        """The reading of a plain glance, moved half way to another, with a disc in one piece and its cup inside it."""
+        found = self.reading(plain.state)
+        half_way = (other.crop.move(other.logits, plain.crop, plain.logits.shape[-1]) - plain.logits) / 2
+        consensus, raters = found["consensus"][0] + half_way, found["raters"][0] + half_way
+        for logits in (consensus, raters):
+            np.minimum(logits[..., 0, :, :], logits[..., 1, :, :], out=logits[..., 1, :, :])
+        disc = one_piece(consensus[-1, 0])
+        consensus[-1] = disc, one_piece(np.minimum(disc, consensus[-1, 1]))
+        summary = (plain.state["summary"][0] + other.state["summary"][0]) / 2
+        return Look(plain.crop, plain.picture, consensus, raters, found["weights"][0], summary)
 
 
-def disc_square(look: Look) -> Crop | None:
-    """The square around the disc that all the raters together see, so that the framing is the same for any panel."""
-    logits = one_piece(look.raters[-1, :, 0].mean(0))
+def _disc_square(glance: Glance) -> Crop | None:
+    logits = one_piece(glance.logits[0])
     (top, left), (bottom, right) = extent(np.stack([logits, logits.T]))
     side = float(bottom - top + right - left) / 2
     found = Crop(float(left + right) / 2, float(top + bottom) / 2, side)
-    return look.crop.to_photo(found, len(logits)) if side > len(logits) / 8 else None
+    return glance.crop.to_photo(found, len(logits)) if side > len(logits) / 8 else None
 
 
 def one_piece(logits: Floats) -> Floats:
@@ -45,37 +96,3 @@ def one_piece(logits: Floats) -> Floats:
     inside = logits > 0
     region = filled(inside, largest_only=True)
     return np.where(region == inside, logits, np.where(region, -OUTSIDE, OUTSIDE)).astype(np.float32)
-
-
-def two_looks(
-    segmenter: Graph, photo: Photo, disc: Crop, size: int, diameters: float, panel: Mask
-) -> tuple[Look, Look] | None:
-    """The last two of a run of looks, each centred on what the one before found. None if no disc holds still.
-
-    The network expects its disc to fill the usual share of the crop, so a badly framed look only goes part of the way.
-    """
-    looks: list[Look] = []
-    misses: list[float] = []
-    while len(looks) < MOST_LOOKS and not (len(looks) >= 2 and max(misses[-2:]) < WELL_FRAMED):
-        looks.append(one_look(segmenter, photo, disc.widened(diameters), size, panel, mirrored=len(looks) % 2 == 1))
-        found = disc_square(looks[-1])
-        if found is None:
-            return None
-        shift = max(abs(found.x - disc.x), abs(found.y - disc.y)) / found.side
-        misses.append(max(shift / 2, abs(np.log(found.side / disc.side))))
-        disc = found
-    return (looks[-2], looks[-1]) if max(misses[-2:]) < ADRIFT else None
-
-
-def merge(first: Look, second: Look) -> Look:
-    """The mean of two looks in the second one's frame, with a disc in one piece and its cup inside it."""
-    grid = second.consensus.shape[-1]
-    consensus, raters, weights = (
-        (first.crop.move(getattr(first, name), second.crop, grid) + getattr(second, name)) / 2
-        for name in ("consensus", "raters", "weights")
-    )
-    for logits in (consensus, raters):
-        np.minimum(logits[..., 0, :, :], logits[..., 1, :, :], out=logits[..., 1, :, :])
-    disc = one_piece(consensus[-1, 0])
-    consensus[-1] = disc, one_piece(np.minimum(disc, consensus[-1, 1]))
-    return Look(second.crop, second.picture, consensus, raters, weights, (first.summary + second.summary) / 2)

@@ -9,10 +9,10 @@ from cupdisc import modelfile
 from cupdisc.geometry import Crop
 from cupdisc.images.photo import Photo, PhotoLike, as_photo
 from cupdisc.inference.interval import doubt, interval
-from cupdisc.inference.looks import Look, merge, one_look, two_looks
+from cupdisc.inference.looks import Glance, Look, Segmenter
 from cupdisc.inference.quality import REASONS, assess
 from cupdisc.inference.result import Result
-from cupdisc.inference.runtime import Graph
+from cupdisc.inference.runtime import Graph, as_batch
 from cupdisc.measure.measurements import Spacing, eye_named, measure
 from cupdisc.measure.ratio import vcdr_of_logits
 from cupdisc.panels import as_names, dataset_of, members
@@ -39,9 +39,8 @@ class Model:
         self._asked = np.isin(card.raters, self.panel)
         self._noise = np.array([card.rater_noise[dataset_of(rater)] for rater in self.panel])
         self._usual_look, self._whitening = np.array(card.usual_look), np.array(card.look_whitening)
-        self._locator, self._segmenter = (
-            Graph(graphs[name], threads) for name in (modelfile.LOCATOR, modelfile.SEGMENTER)
-        )
+        self._locator, glance, reading = (Graph(graphs[name], threads) for name in modelfile.GRAPHS)
+        self._segmenter = Segmenter(glance, reading, card.crop_size, card.crop_diameters, self._asked)
 
     def predict(self, photo: PhotoLike, eye: str = "", mm_per_pixel: float | None = None) -> Result:
         """Outline and measure a whole photo or a disc crop: a path, a PIL image or an RGB array.
@@ -58,16 +57,16 @@ class Model:
             return _refused("too_small", shape)
         if decoded.reduction > 1 and disc.side / decoded.reduction < 0.8 * card.crop_size / card.crop_diameters:
             decoded = as_photo(photo)
-        looks = two_looks(self._segmenter, decoded, disc, card.crop_size, card.crop_diameters, self._asked)
-        if looks is None:
+        glances = self._segmenter.frame(decoded, disc)
+        if glances is None:
             return _refused("no_disc", shape)
         spacing = (mm_per_pixel, mm_per_pixel) if mm_per_pixel else decoded.spacing
-        return self._conclude(*looks, shape, {eye_named(eye), decoded.eye} - {""}, spacing)
+        return self._conclude(*glances, shape, {eye_named(eye), decoded.eye} - {""}, spacing)
 
     def look_at(self, photo: PhotoLike, disc: Crop) -> Look:
         """One pass of the network over a disc whose square is known, with no check."""
-        crop = disc.widened(self.card.crop_diameters)
-        return one_look(self._segmenter, as_photo(photo), crop, self.card.crop_size, self._asked, mirrored=False)
+        glance = self._segmenter.glance(as_photo(photo), disc, mirrored=False)
+        return self._segmenter.read(glance, glance)
 
     def _locate(self, photo: Photo) -> Crop | None:
         # A disc on the photo's edge is easier to see with no padding beside it.
@@ -75,20 +74,21 @@ class Model:
 
     def _locate_in(self, photo: Photo, before: float) -> Crop | None:
         view, square = photo.field(self.card.view_size, before)
-        chance, found = self._locator(view)
-        disc = square.to_photo(Crop(*found.tolist()), 1)
+        found = self._locator({"picture": as_batch(view)})
+        chance, disc = found["chance"][0], square.to_photo(Crop(*found["square"][0].tolist()), 1)
         if LEAST_CHANCE < chance < SURE_CHANCE:  # From afar, any bright blob is a little like a disc.
-            chance = chance * self._locator(photo.cut(disc.widened(CLOSE_UP_DIAMETERS), self.card.view_size))[0]
+            close_up = photo.cut(disc.widened(CLOSE_UP_DIAMETERS), self.card.view_size)
+            chance *= self._locator({"picture": as_batch(close_up)})["chance"][0]
         return disc if chance > LEAST_CHANCE else None
 
     def _conclude(
-        self, first: Look, second: Look, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None
+        self, plain: Glance, mirrored: Glance, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None
     ) -> Result:
-        look = merge(first, second)
+        look = self._segmenter.read(plain, mirrored)
         strangeness = float(np.linalg.norm(self._whitening @ (look.summary - self._usual_look)))
         if not (look.consensus[-1, 0] > 0).any():
             return _refused("no_disc", shape)
-        quality, unsure = assess(first, second, look, shape, strangeness), doubt(first, second, look)
+        quality, unsure = assess(plain, mirrored, look, shape, strangeness), doubt(plain, mirrored, look)
         vcdr = float(vcdr_of_logits(look.consensus[-1]))
         bounds = interval(vcdr, vcdr_of_logits(look.raters[-1, self._asked]), unsure * self._noise)
         faults = quality.faults + ["eye_conflict"] * (len(eyes) > 1)
@@ -118,5 +118,5 @@ def load(path: str | Path | None = None, panel: str | Sequence[str] | None = Non
     """
     path = modelfile.model_path(path)
     card = modelfile.read_card(path)
-    graphs = {name: modelfile.read_part(path, card, name) for name in (modelfile.LOCATOR, modelfile.SEGMENTER)}
+    graphs = {name: modelfile.read_part(path, card, name) for name in modelfile.GRAPHS}
     return Model(card, graphs, as_names(panel), threads or cores())

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 
 from cupdisc.geometry import Floats, Mask, Pixels
-from cupdisc.inference.looks import Look
+from cupdisc.inference.looks import Glance, Look
 
 REASONS = {
     "disc_cut": "The edge of the photo cuts the disc.",
@@ -48,16 +48,16 @@ class Quality:
         return [code for code, strain in self.strains.items() if strain > 1]
 
 
-def assess(first: Look, second: Look, merged: Look, shape: tuple[int, int], strangeness: float) -> Quality:
-    picture = cv2.resize(merged.picture, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-    one, other = (look.crop.move(look.raters[-1, :, 0].mean(0), merged.crop, SIZE) > 0 for look in (first, second))
+def assess(first: Glance, second: Glance, look: Look, shape: tuple[int, int], strangeness: float) -> Quality:
+    picture = cv2.resize(look.picture, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
+    one, other = (glance.crop.move(glance.logits[0], look.crop, SIZE) > 0 for glance in (first, second))
     disc = one | other
     outline = max(cv2.findContours(disc.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
     brightness = max(cv2.mean(picture, disc.view(np.uint8)))
     black = cv2.inRange(picture, (0, 0, 0), (brightness / 8,) * 3) > 0
     return Quality(
         {
-            "disc_cut": _cut_share(black, outline, merged, shape) / MOST_CUT_SHARE,
+            "disc_cut": _cut_share(black, outline, look, shape) / MOST_CUT_SHARE,
             "dark": LEAST_BRIGHTNESS / max(brightness, 1),
             **_clarity(picture[..., 1], disc),
             "odd_shape": _oddness(outline),

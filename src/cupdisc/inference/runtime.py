@@ -1,7 +1,8 @@
 """ONNX Runtime sessions that send nothing anywhere."""
 
 import os
-from typing import Any
+from collections.abc import Mapping
+from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when onnxruntime is imported.
 
@@ -15,18 +16,35 @@ LOCAL_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
 
 class Graph:
     def __init__(self, data: bytes, threads: int) -> None:
-        onnxruntime.disable_telemetry_events()  # In case another module imported it first.
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.log_severity_level = 3
-        # Idle threads would otherwise spin on the cores that decoding needs.
-        options.add_session_config_entry("session.force_spinning_stop", "1")
         providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
-        self._session = onnxruntime.InferenceSession(data, options, providers=providers)
+        self._session = onnxruntime.InferenceSession(data, _options(threads), providers=providers)
         self._inputs = [node.name for node in self._session.get_inputs()]
+        self._outputs = [node.name for node in self._session.get_outputs()]
 
-    def __call__(self, picture: Pixels, **others: Any) -> list[Floats]:
-        """The outputs for one (H, W, 3) picture, without their batch axis."""
-        given = {"picture": picture.transpose(2, 0, 1), **others}
-        inputs = {name: np.ascontiguousarray(given[name], np.float32)[None] for name in self._inputs}
-        return [output[0] for output in self._session.run(None, inputs)]
+    def __call__(self, given: Mapping[str, Floats]) -> dict[str, Floats]:
+        """The outputs by name, from the inputs that it needs. Each keeps its batch axis."""
+        outputs = self._session.run(self._outputs, {name: given[name] for name in self._inputs})
+        return dict(zip(self._outputs, outputs, strict=True))
+
+
+def as_batch(picture: Pixels) -> Floats:
+    """An (H, W, 3) picture as (1, 3, H, W)."""
+    return np.ascontiguousarray(picture.transpose(2, 0, 1)[None], np.float32)
+
+
+def simplify(source: Path, target: Path) -> None:
+    """Fold a graph's constants once, rather than at every start. The basic level suits any processor."""
+    options = _options(threads=1)
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    options.optimized_model_filepath = str(target)
+    onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+
+
+def _options(threads: int) -> onnxruntime.SessionOptions:
+    onnxruntime.disable_telemetry_events()  # In case another module imported it first.
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # Idle threads would otherwise spin on the cores that decoding needs.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
+    return options

@@ -1,8 +1,6 @@
 """The two networks of a model: made, started from another model, and exported."""
 
-import io
 import logging
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -17,7 +15,8 @@ from cupdisc.errors import InputError
 from cupdisc.geometry import STRUCTURES
 from cupdisc.nn.encoder import Encoder
 from cupdisc.nn.locator import Locator
-from cupdisc.training.methods import Method, method_named
+from cupdisc.training.export import halves, traced
+from cupdisc.training.methods import Method, Reading, method_named
 from cupdisc.training.settings import Settings
 from cupdisc.training.views import VIEW_SIZE
 
@@ -90,20 +89,16 @@ class Networks(nn.Module):
         crop = {"picture": torch.zeros(1, 3, size, size), "panel": torch.ones(1, len(self.raters))}
         # Half precision is plenty for weights that only ever start another training run.
         weights = {name: _storable(tensor) for name, tensor in self.state_dict().items()}
+        locator = traced(self.locator, {"picture": torch.zeros(1, 3, VIEW_SIZE, VIEW_SIZE)}, ["chance", "square"])
+        segmenter = traced(Segmenter(self.method).eval(), crop, [*Reading._fields, "summary"])
+        glance, reading = halves(segmenter, ["glance", "summary"])
         return {
-            modelfile.LOCATOR: _graph(self.locator, {"picture": torch.zeros(1, 3, VIEW_SIZE, VIEW_SIZE)}),
-            modelfile.SEGMENTER: _graph(Segmenter(self.method).eval(), crop),
+            modelfile.LOCATOR: locator.SerializeToString(),
+            modelfile.GLANCE: glance.SerializeToString(),
+            modelfile.READING: reading.SerializeToString(),
             modelfile.WEIGHTS: safetensors.torch.save(weights),
         }
 
 
 def _storable(tensor: Tensor) -> Tensor:
     return (tensor.half() if tensor.ndim == 4 else tensor).contiguous()
-
-
-def _graph(network: nn.Module, inputs: dict[str, Tensor]) -> bytes:
-    buffer = io.BytesIO()
-    # The tracing exporter takes a second where torch.export takes twenty, and writes no source paths into the graph.
-    with warnings.catch_warnings(action="ignore"), torch.no_grad():
-        torch.onnx.export(network, tuple(inputs.values()), buffer, input_names=list(inputs), dynamo=False)  # type: ignore[arg-type]
-    return buffer.getvalue()

@@ -103,9 +103,8 @@ def _crop_dice(networks: Networks, examples: Sequence[Example]) -> dict[str, flo
     shape, device, scores = networks.settings.shape, next(networks.method.parameters()).device, []
     for chunk in chunks(examples):
         batch = crop_batch(chunk, networks.raters, shape, None)
-        consensus = Segmenter(networks.method)(batch.pictures.to(device), batch.graded.amax(2).to(device))[0][
-            :, -1
-        ].cpu()
+        recurrences, *_ = Segmenter(networks.method)(batch.pictures.to(device), batch.graded.amax(2).to(device))
+        consensus = recurrences[:, -1].cpu()
         ours, theirs = (enlarge(logits, shape.size) > 0 for logits in (consensus, batch.label.logit(1e-4)))
         dice = (200 * (ours & theirs).sum((2, 3)) + 100) / (ours.sum((2, 3)) + theirs.sum((2, 3)) + 1)
         scores.append(dice.masked_fill(batch.graded.amax(1) == 0, torch.nan))

@@ -18,11 +18,13 @@ class Reading(NamedTuple):
     consensus: Tensor  # (B, T, S, h, w) logits: the panel's outline after each recurrence.
     raters: Tensor  # (B, T, M, S, h, w) logits: each rater's outline.
     weights: Tensor  # (B, M, S, h, w), positive: each rater's say.
+    glance: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Further looks compute no more than this.
 
     @classmethod
     def once(cls, consensus: Tensor, raters: Tensor, weights: Tensor | None = None) -> "Reading":
         """From (B, S, h, w) and (B, M, S, h, w) logits, and weights that broadcast to the latter."""
-        return cls(consensus[:, None], raters[:, None], torch.ones_like(raters) * (1 if weights is None else weights))
+        say = torch.ones_like(raters) * (1 if weights is None else weights)
+        return cls(consensus[:, None], raters[:, None], say, raters.mean(1))
 
 
 class Method(nn.Module):

@@ -32,8 +32,10 @@ class SelfCalibrated(Method):
 
     def read(self, encoded: list[Tensor], panel: Tensor) -> Reading:
         steps = self.recurrent(encoded)
+        first, last = steps[0], steps[-1]
         return Reading(
-            torch.stack([step.consensus + lean(step.predicted, step.weights, panel) for step in steps], 1),
+            torch.stack([step.consensus for step in steps], 1) + lean(last.predicted, last.weights, panel)[:, None],
             torch.stack([step.raters for step in steps], 1),
-            steps[-1].weights,
+            last.weights,
+            first.consensus,
         )
