@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from cupdisc.geometry import Floats, Mask
+from cupdisc.geometry import Floats, Mask, window_of
 
 SOFT_LEVELS = (0.1, 0.3, 0.5, 0.7, 0.9)
 SETTLED = 0.05
@@ -28,10 +28,9 @@ def boundary_distance(a: Mask, b: Mask) -> float:
     """The mean distance in pixels from each outline to the other. NaN if either is absent."""
     if not (a.any() and b.any()):
         return float("nan")
-    edges = [
-        mask & (cv2.erode(mask.view(np.uint8), CROSS, borderValue=(0,)) == 0)
-        for mask in map(np.ascontiguousarray, (a, b))
-    ]
+    window = window_of(np.ascontiguousarray(a | b))
+    near = (np.ascontiguousarray(mask[window]) for mask in (a, b))
+    edges = [mask & (cv2.erode(mask.view(np.uint8), CROSS, borderValue=(0,)) == 0) for mask in near]
     to_a, to_b = (cv2.distanceTransform((~edge).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for edge in edges)
     return float(np.concatenate([to_b[edges[0]], to_a[edges[1]]]).mean())
 
