@@ -18,7 +18,6 @@ from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.manifest import write_manifest
 from cupdisc.datasets.writing import write_masks
 
-SHORT = 40  # Epochs on riga: 640 steps.
 SHOWN = ("dice_disc", "dice_cup", "rater_dice_cup", "vcdr_error", "vcdr_bias", "vcdr_coverage", "vcdr_width")
 
 
@@ -98,9 +97,7 @@ class Experiments:
         unlabelled = [record.photo for record in self._records("drishti") if record.split == "train"]
         for method in ("posal", "beal"):
             for name, photos in ((method, ()), (f"{method}-adapted", unlabelled)):
-                self._score(
-                    self._model(name, self._sets("riga"), epochs=SHORT, method=method, adapt_to=photos), "drishti"
-                )
+                self._score(self._model(name, self._sets("riga"), method=method, adapt_to=photos), "drishti")
 
 
 def regrown(grading, growth, shift):

@@ -18,7 +18,7 @@ class Reading(NamedTuple):
     consensus: Tensor  # (B, T, S, h, w) logits: the panel's outline after each recurrence.
     raters: Tensor  # (B, T, M, S, h, w) logits: each rater's outline.
     weights: Tensor  # (B, M, S, h, w), positive: each rater's say.
-    glance: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Further looks compute no more than this.
+    glance: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Framing a disc computes no more than this.
 
     @classmethod
     def once(cls, consensus: Tensor, raters: Tensor, weights: Tensor | None = None) -> "Reading":
