@@ -12,6 +12,7 @@ import numpy as np
 
 from cupdisc.geometry import Floats, Mask, Pixels
 from cupdisc.inference.looks import Glance, Look
+from cupdisc.metrics import dice
 
 REASONS = {
     "disc_cut": "The edge of the photo cuts the disc.",
@@ -61,9 +62,9 @@ def assess(first: Glance, second: Glance, look: Look, shape: tuple[int, int], st
             "dark": LEAST_BRIGHTNESS / max(brightness, 1),
             **_clarity(picture[..., 1], disc),
             "odd_shape": _oddness(outline),
-            "unsteady": np.count_nonzero(one ^ other) / (one.sum() + other.sum()) / MOST_DISC_WOBBLE,
+            "unsteady": (1 - dice(one, other) / 100) / MOST_DISC_WOBBLE,
             # Black beside a sound disc, from the photo's or the field's edge, is strange but harmless.
-            "unfamiliar": strangeness if black.mean() < 0.01 else 0,
+            "unfamiliar": strangeness if np.count_nonzero(black) < 0.01 * black.size else 0,
         }
     )
 
@@ -79,13 +80,13 @@ def _cut_share(black: Mask, outline: Floats, look: Look, shape: tuple[int, int])
 
 def _clarity(green: Pixels, disc: Mask) -> dict[str, float]:
     """Judged by the vessels, which are darkest in green, as bands of fine and of coarse detail."""
-    fine, middle, coarse = (cv2.GaussianBlur(green.astype(np.float32), (0, 0), sigma) for sigma in (0.8, 1.6, 3.6))
-    where = disc.view(np.uint8)
+    levels, where = green.astype(np.float32), disc.view(np.uint8)
+    fine, middle, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (0.8, 1.6, 3.6))
     detail, structure = (cv2.norm(a, b, cv2.NORM_L2, where) + 1e-6 for a, b in ((fine, middle), (middle, coarse)))
-    values = green[disc]
-    contrast = float(fine[disc].std() / max(values.mean(), 1))
+    contrast = cv2.meanStdDev(fine, mask=where)[1].item() / max(cv2.mean(levels, where)[0], 1)
+    burnt = np.count_nonzero(disc & (levels >= 250)) / np.count_nonzero(disc)
     return {
-        "washed_out": max(float(np.mean(values >= 250)) / MOST_BURNT_SHARE, LEAST_CONTRAST / max(contrast, 1e-6)),
+        "washed_out": max(burnt / MOST_BURNT_SHARE, LEAST_CONTRAST / max(contrast, 1e-6)),
         "blurred": LEAST_SHARPNESS * structure / detail,
     }
 
