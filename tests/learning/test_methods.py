@@ -11,7 +11,7 @@ from cupdisc import modelfile
 from cupdisc.datasets.records import raters_of
 from cupdisc.inference.runtime import Graph, as_batch
 from cupdisc.training.cache import private_cache
-from cupdisc.training.crops import crop_batch
+from cupdisc.training.crops import as_tensor, crop_batch
 from cupdisc.training.examples import prepare
 from cupdisc.training.export import halves, traced
 from cupdisc.training.methods import METHODS, Reading
@@ -101,9 +101,9 @@ def test_the_papers_preset_has_its_settings_and_runs(examples):
 def test_the_exported_locator_agrees_with_torch(examples):
     networks, _ = start(examples, choose_settings())
     networks.start_from(modelfile.BUNDLED, modelfile.read_card(modelfile.BUNDLED))
-    picture = as_batch(examples[0].field()[32:288:2, 32:288:2])
-    found = Graph(networks.export()[modelfile.LOCATOR], 1)({"picture": picture})
-    for name, theirs in zip(("chance", "square"), networks.locator(torch.tensor(picture)), strict=True):
+    picture = examples[0].field()[32:288:2, 32:288:2]
+    found = Graph(networks.export()[modelfile.LOCATOR], 1)({"picture": as_batch(picture)})
+    for name, theirs in zip(("chance", "square"), networks.locator(as_tensor([picture])), strict=True):
         np.testing.assert_allclose(found[name], theirs.detach(), atol=1e-3)
 
 
