@@ -91,6 +91,7 @@ class Photo:
         side = max(width, height)
         square = Crop(side / 2 - before * (side - width), side / 2 - before * (side - height), side)
         on_photo = Crop(columns.start + square.x, rows.start + square.y, square.side)
+        # Two samples a pixel are enough to find a disc, at under half the cost of three.
         return square.cut(inner, size, most_samples=2), on_photo.rescaled(self.reduction)
 
 

@@ -36,7 +36,7 @@ class Look:
 
 
 @dataclass(frozen=True, eq=False)
-class Segmenter:
+class SplitSegmenter:
     """One network, cut in two where it has its first outline."""
 
     glancing: Graph
@@ -95,6 +95,4 @@ def one_piece(logits: Floats) -> Floats:
     """(h, w) logits whose inside is a single region without holes."""
     inside = logits > 0
     region = filled(inside, largest_only=True)
-    if np.array_equal(region, inside):
-        return logits
     return np.where(region == inside, logits, np.where(region, -OUTSIDE, OUTSIDE)).astype(np.float32)

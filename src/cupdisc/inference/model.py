@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cupdisc import modelfile
-from cupdisc.geometry import Crop
+from cupdisc.geometry import Crop, Pixels
 from cupdisc.images.photo import Photo, PhotoLike, as_photo
 from cupdisc.inference.interval import doubt, interval
-from cupdisc.inference.looks import Glance, Look, Segmenter
+from cupdisc.inference.looks import Glance, Look, SplitSegmenter
 from cupdisc.inference.quality import REASONS, assess
 from cupdisc.inference.result import Result
 from cupdisc.inference.runtime import Graph, as_batch
@@ -40,7 +40,7 @@ class Model:
         self._noise = np.array([card.rater_noise[dataset_of(rater)] for rater in self.panel])
         self._usual_look, self._whitening = np.array(card.usual_look), np.array(card.look_whitening)
         self._locator, glance, reading = (Graph(graphs[name], threads) for name in modelfile.GRAPHS)
-        self._segmenter = Segmenter(glance, reading, card.crop_size, card.crop_diameters, self._asked)
+        self._segmenter = SplitSegmenter(glance, reading, card.crop_size, card.crop_diameters, self._asked)
 
     def predict(self, photo: PhotoLike, eye: str = "", mm_per_pixel: float | None = None) -> Result:
         """Outline and measure a whole photo or a disc crop: a path, a PIL image or an RGB array.
@@ -74,12 +74,16 @@ class Model:
 
     def _locate_in(self, photo: Photo, before: float) -> Crop | None:
         view, square = photo.field(self.card.view_size, before)
-        found = self._locator({"picture": as_batch(view)})
-        chance, disc = found["chance"][0], square.to_photo(Crop(*found["square"][0].tolist()), 1)
+        chance, found = self._ask_locator(view)
+        disc = square.to_photo(found, 1)
         if LEAST_CHANCE < chance < SURE_CHANCE:  # From afar, any bright blob is a little like a disc.
-            close_up = photo.cut(disc.widened(CLOSE_UP_DIAMETERS), self.card.view_size)
-            chance *= self._locator({"picture": as_batch(close_up)})["chance"][0]
+            chance *= self._ask_locator(photo.cut(disc.widened(CLOSE_UP_DIAMETERS), self.card.view_size))[0]
         return disc if chance > LEAST_CHANCE else None
+
+    def _ask_locator(self, view: Pixels) -> tuple[float, Crop]:
+        """The chance of a disc, and its square as shares of the view's side."""
+        found = self._locator({"picture": as_batch(view)})
+        return found["chance"][0], Crop(*found["square"][0].tolist())
 
     def _conclude(
         self, plain: Glance, mirrored: Glance, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None

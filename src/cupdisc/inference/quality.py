@@ -64,7 +64,7 @@ def assess(first: Glance, second: Glance, look: Look, shape: tuple[int, int], st
             "odd_shape": _oddness(outline),
             "unsteady": (1 - dice(one, other) / 100) / MOST_DISC_WOBBLE,
             # Black beside a sound disc, from the photo's or the field's edge, is strange but harmless.
-            "unfamiliar": strangeness if np.count_nonzero(black) < 0.01 * black.size else 0,
+            "unfamiliar": strangeness if black.mean() < 0.01 else 0,
         }
     )
 
