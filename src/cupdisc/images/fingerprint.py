@@ -1,0 +1,95 @@
+"""Knowing a photo again after it was copied, saved again or resized, without keeping anything that shows it.
+
+A fingerprint is a hash of the file's bytes and 256 bits of its fine pattern. Each bit tells on which side of a fixed
+random plane the pattern lies (Charikar's SimHash), so alike patterns share most bits. Model files store these: a
+change to the recipe forgets every photo that they trained on.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from cupdisc.errors import InputError
+from cupdisc.geometry import Floats
+from cupdisc.images.photo import Photo, as_photo
+
+SIDE = 64
+BITS = 256
+MOST_BITS_APART = 36
+BAND_DIGITS = 4  # Alike patterns nearly always agree in some whole band, so only those that do are compared.
+FAINTEST = 0.5  # Grey levels. Fainter detail is mostly the noise of compression.
+
+
+def fingerprint(path: Path) -> str:
+    """A one-way name for a photo. A damaged or blank one is known by its bytes alone, and an unreachable one is ""."""
+    try:
+        facts = path.stat()
+        return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
+    except OSError:
+        return ""
+
+
+class Seen:
+    """Fingerprints, of which `in` asks whether any is of the same photo. Those of bytes alone serve too."""
+
+    def __init__(self, fingerprints: Iterable[str] = ()) -> None:
+        self._sharing: dict[str, list[str]] = defaultdict(list)
+        for known in fingerprints:
+            self.add(known)
+
+    def add(self, fingerprint: str) -> None:
+        for key in _keys(fingerprint):
+            self._sharing[key].append(fingerprint)
+
+    def matches(self, fingerprint: str) -> set[str]:
+        candidates = {known for key in _keys(fingerprint) for known in self._sharing.get(key, ())}
+        return {known for known in candidates if _same_photo(known, fingerprint)}
+
+    def __contains__(self, fingerprint: str) -> bool:
+        return bool(self.matches(fingerprint))
+
+
+def _keys(fingerprint: str) -> list[str]:
+    digest, _, bits = fingerprint.partition("-")
+    bands = (f"{start}:{bits[start : start + BAND_DIGITS]}" for start in range(len(bits) - BAND_DIGITS + 1))
+    return [digest, *bands] if digest else []
+
+
+def _same_photo(one: str, other: str) -> bool:
+    (digest, _, bits), (other_digest, _, other_bits) = one.partition("-"), other.partition("-")
+    return digest == other_digest or (int(bits, 16) ^ int(other_bits, 16)).bit_count() <= MOST_BITS_APART
+
+
+@lru_cache(maxsize=50_000)
+def _fingerprint(path: Path, *version: int) -> str:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    try:
+        pattern = _pattern(as_photo(path, least_side=2 * SIDE))
+    except InputError:
+        return digest
+    return digest if pattern is None else f"{digest}-{np.packbits(_planes() @ pattern.ravel() > 0).tobytes().hex()}"
+
+
+def _pattern(photo: Photo) -> Floats | None:
+    """Detail at even contrast, so that vessels count for more than the field's edge, which every eye shares."""
+    grey = Image.fromarray(cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32))
+    whole = (0, 0, photo.width / photo.reduction, photo.height / photo.reduction)
+    small = np.asarray(grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR, whole))
+    detail = small - cv2.GaussianBlur(small, (0, 0), 1)
+    if np.abs(detail).max() < FAINTEST:
+        return None
+    return detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 1.5) + FAINTEST**2)
+
+
+@cache
+def _planes() -> Floats:
+    """From a hash, as NumPy's random numbers may change between its versions."""
+    noise = np.frombuffer(hashlib.shake_128(b"cupdisc").digest(BITS * SIDE**2 // 8), np.uint8)
+    return np.unpackbits(noise).reshape(BITS, -1).astype(np.float32) * 2 - 1
