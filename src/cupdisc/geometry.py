@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+from contourpy import contour_generator
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -161,6 +162,45 @@ def _first_crossing(profiles: Floats) -> Floats:
     each, first = np.arange(len(profiles)), (profiles > 0).argmax(1)
     inner, outer = profiles[each, first], profiles[each, first - 1]
     return np.where(first > 0, first + 0.5 - inner / np.maximum(inner - outer, 1e-9), 0.0)
+
+
+class Piece(NamedTuple):
+    """A connected part of a shape. Each ring is (n, 2) x and y, and does not repeat its first point."""
+
+    outline: Floats
+    holes: list[Floats]
+
+    @property
+    def area(self) -> float:
+        return polygon_area(self.outline) - sum(map(polygon_area, self.holes))
+
+
+def level_pieces(levels: Floats) -> list[Piece]:
+    """Every piece, largest first, of where (rows, columns) `levels` are positive, traced between the cells."""
+    rows, columns = window_of(levels > 0, margin=1)
+    # Edge values carry on for the half cell up to the map's border, so that a piece that the border cuts ends on it.
+    ys, xs = (np.r_[span.start, np.arange(span.start, span.stop) + 0.5, span.stop] for span in (rows, columns))
+    tracer = contour_generator(xs, ys, np.pad(levels[rows, columns], 1, "edge"), fill_type="OuterOffset")
+    traced: Any = tracer.filled(0, np.inf)
+    rings = ([ring[:-1] for ring in np.split(points, starts[1:-1])] for points, starts in zip(*traced, strict=True))
+    return sorted((Piece(outline, holes) for outline, *holes in rings), key=lambda piece: -piece.area)
+
+
+def level_area(levels: Floats) -> float:
+    """In cells, of where `levels` are positive."""
+    return float(sum(piece.area for piece in level_pieces(levels)))
+
+
+def polygon_area(points: Floats) -> float:
+    return float(cv2.contourArea(points.astype(np.float32)))
+
+
+def evenly_spaced(ring: Floats, count: int) -> Floats:
+    """`count` points at equal steps along a closed ring of x and y."""
+    closed = np.concatenate([ring, ring[:1]])
+    along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
+    steps = np.linspace(0, along[-1], count, endpoint=False)
+    return np.column_stack([np.interp(steps, along, axis) for axis in closed.T])
 
 
 def signed_distance(mask: Mask) -> Floats:

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.measure import points_in_poly
 
-from cupdisc.geometry import Crop, ellipse, extent, fill_polygon, filled, reframe, signed_distance
+from cupdisc.geometry import Crop, ellipse, extent, fill_polygon, filled, level_pieces, reframe, signed_distance
 from helpers import oval
 
 crops = st.builds(Crop, st.floats(100, 300), st.floats(100, 200), st.floats(20, 190))
@@ -77,3 +77,13 @@ def test_filling_closes_holes_and_can_drop_islands():
     ring = big & ~oval(50, 50, 10, 10)
     assert (filled(ring | island) == big | island).all()
     assert (filled(ring | island, largest_only=True) == big).all()
+
+
+def test_every_piece_and_hole_is_traced_and_one_at_the_border_ends_on_it():
+    levels = np.full((20, 30), -1.0)
+    levels[2:12, 3:13], levels[5:9, 6:10], levels[15:, 25:] = 1, -1, 1
+    ring, corner = level_pieces(levels)
+    # Tracing between cells takes an eighth of a cell off each corner.
+    assert (ring.area, len(ring.holes), corner.area, corner.holes) == (84, 1, 25 - 1 / 8, [])
+    assert (corner.outline.min(0).tolist(), corner.outline.max(0).tolist()) == ([25, 15], [30, 20])
+    assert level_pieces(np.zeros((4, 4))) == []

@@ -2,12 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from skimage.draw import polygon2mask
 
-from cupdisc.batch.participants import participants
-from cupdisc.geometry import Crop
+from cupdisc.geometry import Crop, signed_distance
+from cupdisc.measure.contours import contour
 from cupdisc.measure.ddls import ddls_stage
 from cupdisc.measure.measurements import measure
 from cupdisc.measure.ratio import vcdr_of_masks
+from cupdisc.measure.setting import Header, spacing_of
+from helpers import oval
 
 CROP = Crop(500, 300, 400)
 
@@ -85,23 +88,53 @@ def test_no_cup_leaves_a_rim_of_half_the_diameter():
     ],
 )
 def test_ddls_follows_the_published_table(narrowest, degrees, small, average, large):
-    rim = np.where(np.arange(360) < degrees, narrowest, 0.48)
-    assert [ddls_stage(rim, size)[0] for size in (1.3, 1.8, 2.2, None)] == [small, average, large, average]
+    stages = [ddls_stage(narrowest, 0 if narrowest else degrees, size)[0] for size in (1.3, 1.8, 2.2, None)]
+    assert stages == [small, average, large, average]
 
 
-def test_a_participant_takes_ok_photos_before_review_ones_and_never_refused_ones():
-    def photo(name, eye, status, value):
-        measures = dict.fromkeys(("vcdr", "hcdr", "acdr", "rim_narrowest"), value)
-        return {"photo": name, "patient": "p", "visit": "1", "eye": eye, "status": status} | measures
+@pytest.mark.parametrize("scale", [1, 0.08, 0.0009, 0, -0.009, np.inf])
+def test_an_impossible_scale_gives_no_millimetres_and_no_change_of_stage(scale):
+    maps = levels((0, 0, 100, 100), (0, 0, 50, 50))
+    for found in (
+        measure(maps, CROP, spacing=spacing_of(scale)),
+        measure(maps, CROP, header=Header(spacing=(scale, scale))),
+    ):
+        assert (found.row(), found.faults) == (measure(maps, CROP).row(), ("impossible_scale",))
 
-    (row,) = participants(
-        [
-            photo("a", "right", "ok", 0.5),
-            photo("b", "right", "ok", 0.7),
-            photo("c", "right", "review", 0.1),
-            photo("d", "left", "review", 0.35),
-            photo("e", "left", "refused", None),
-        ]
+
+def test_the_users_scale_comes_before_the_headers_and_an_empty_cell_is_none():
+    maps, header = levels((0, 0, 100, 100), (0, 0, 50, 50)), Header(spacing=(1, 1))
+    found = measure(maps, CROP, spacing=spacing_of(0.009), header=header)
+    assert (found.disc_height_mm, found.faults) == (pytest.approx(1.8, abs=0.01), ())
+    assert spacing_of(None) is spacing_of(np.nan) is None
+
+
+@pytest.mark.parametrize(
+    ("orientation", "turn"),
+    [("RF", lambda a: a[:, :, ::-1]), ("LH", lambda a: a[:, ::-1]), ("FL", lambda a: a.swapaxes(1, 2))],
+)
+def test_sectors_are_the_eyes_however_the_header_says_that_the_photo_lies(orientation, turn):
+    maps = levels((0, 0, 100, 100), (-12, -4, 72, 38))
+    upright, found = measure(maps, CROP, "right"), measure(turn(maps), CROP, header=Header("right", None, orientation))
+    for column in ("rim_inferior", "rim_superior", "rim_nasal", "rim_temporal", "isnt", "rim_narrowest_sector"):
+        assert found.row()[column] == pytest.approx(upright.row()[column], abs=1e-3)
+    assert found.faults == (("sideways",) if orientation == "FL" else ())
+
+
+def test_isnt_orders_widths_and_not_their_shares_of_a_tall_disc():
+    found = measure(levels((0, 0, 100, 130), (-3, -2, 50, 73)), CROP, "right")  # Rims of 59, 55, 53 and 47.
+    assert found.isnt and found.rim_nasal > found.rim_inferior
+
+
+@given(st.floats(-45, 45), st.floats(-45, 45), st.floats(10, 45))
+def test_a_notched_or_crescent_cup_has_the_area_and_the_outline_of_its_pixels(x, y, radius):
+    disc, cup, bite = (
+        oval(*shape, (240, 240))
+        for shape in [(120, 120, 100, 100), (120, 120, 60, 60), (120 + x, 120 + y, radius, radius)]
     )
-    assert (row["vcdr_right"], row["vcdr_left"], row["vcdr_difference"]) == pytest.approx((0.6, 0.35, 0.25))
-    assert (row["status"], row["photos_used"], row["photos_left_out"]) == ("review", "a | b | d", "c | e")
+    cup &= ~bite
+    maps, crop = np.stack([signed_distance(disc), signed_distance(cup)]), Crop(120, 120, 240)
+    found = measure(maps, crop)
+    assert (found.cup_area_px2, found.acdr) == pytest.approx((cup.sum(), cup.sum() / disc.sum()), rel=0.002)
+    if np.hypot(x, y) + radius > 62:  # The bite is no hole.
+        assert (polygon2mask(cup.shape, contour(maps[1], crop)[:, ::-1] - 0.5) != cup).sum() < 0.01 * cup.sum()

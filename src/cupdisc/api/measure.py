@@ -14,7 +14,8 @@ from cupdisc.datasets.records import Choices, Dataset
 from cupdisc.datasets.sources import LabelImage, decide_convention
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, as_paths, claim_folder
-from cupdisc.measure.measurements import Spacing, measure
+from cupdisc.measure.measurements import measure
+from cupdisc.measure.setting import Header, spacing_of, with_faults
 from cupdisc.panels import own_name
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import log
@@ -39,22 +40,23 @@ def measure_masks(
     return rows
 
 
-def _row(grading: Grading, eye: str, spacing: Spacing | None) -> dict[str, Any]:
-    measures = measure(*grading.levels, eye, spacing).row()
-    if grading.cup_graded:
-        return {"status": "ok"} | measures
-    of_the_disc = {column: value for column, value in measures.items() if column.startswith("disc_")}
-    return {"status": "review", "reason": "The cup was not graded.", "reason_code": "cup_not_graded"} | of_the_disc
+def _row(grading: Grading, eye: str, mm_per_pixel: float | None, header: Header) -> dict[str, Any]:
+    measured = measure(*grading.levels, eye, spacing_of(mm_per_pixel), header=header)
+    row = measured.row()
+    if not grading.cup_graded:
+        of_the_disc = {column: value for column, value in row.items() if column.startswith("disc_")}
+        row = of_the_disc | {"reason": "The cup was not graded.", "reason_code": "cup_not_graded"}
+    return with_faults(row, measured.faults) | {"eye": measured.eye}
 
 
 def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
     def rows(case: Case) -> list[dict[str, Any]]:
-        record, eye = case.record, case.record.eye or case.photo.eye
-        about = {"photo": str(record.photo), "patient": record.patient, "eye": eye, "visit": record.visit}
+        record, header = case.record, Header(case.photo.eye, case.photo.spacing, case.photo.orientation)
+        about = {"photo": str(record.photo), "patient": record.patient, "visit": record.visit}
         return [
             about
             | {"rater": own_name(rater), "mask": str(record.sources[rater])}
-            | _row(grading, eye, case.photo.spacing)
+            | _row(grading, record.eye, None, header)
             for rater, grading in case.gradings.items()
         ]
 
@@ -80,8 +82,6 @@ def _of_files(inputs: list[Path], choices: Choices) -> Iterator[dict[str, Any]]:
             grading = LabelImage(Path(entry.path), convention=convention).read(None)
         except InputError as error:
             return about | failure("unreadable", str(error).removeprefix(f"{entry.path}: "))["row"]
-        return about | _row(
-            grading, entry.eye, (entry.mm_per_pixel, entry.mm_per_pixel) if entry.mm_per_pixel else None
-        )
+        return about | _row(grading, entry.eye, entry.mm_per_pixel, Header())
 
     return in_parallel(row, entries)

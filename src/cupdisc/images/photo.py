@@ -65,6 +65,7 @@ class Photo:
     reduction: int = 1
     eye: str = ""  # "left" or "right", where the file says.
     spacing: tuple[float, float] | None = None  # Millimetres a pixel, across and down, where the file says.
+    orientation: str = "LF"  # Where its right and its bottom point: to the patient's Left, Right, Head or Feet.
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Photo":

@@ -13,10 +13,12 @@ from cupdisc.inference.looks import Glance, Look, SplitSegmenter
 from cupdisc.inference.quality import REASONS, assess
 from cupdisc.inference.result import Result
 from cupdisc.inference.runtime import Graph, as_batch
-from cupdisc.measure.measurements import Spacing, eye_named, measure
+from cupdisc.measure.measurements import measure
 from cupdisc.measure.ratio import vcdr_of_logits
+from cupdisc.measure.setting import FAULTS, Header, Spacing, spacing_of
 from cupdisc.panels import as_names, dataset_of, members
 from cupdisc.parallel import cores
+from cupdisc.people import eye_named
 
 LEAST_DECODED_SIDE = 700  # A 45° photo's disc is then about as large as the network needs.
 LEAST_CHANCE, SURE_CHANCE = 0.66, 0.97
@@ -42,12 +44,13 @@ class Model:
         self._locator, glance, reading = (Graph(graphs[name], threads) for name in modelfile.GRAPHS)
         self._segmenter = SplitSegmenter(glance, reading, card.crop_size, card.crop_diameters, self._asked)
 
-    def predict(self, photo: PhotoLike, eye: str = "", mm_per_pixel: float | None = None) -> Result:
+    def predict(self, photo: PhotoLike, eye: str | None = "", mm_per_pixel: float | None = None) -> Result:
         """Outline and measure a whole photo or a disc crop: a path, a PIL image or an RGB array.
 
         `eye` ("left" or "right") and `mm_per_pixel` fill in the measures that need them, where the file does not say.
         Raises InputError if the photo cannot be read.
         """
+        eye, spacing = eye_named(eye), spacing_of(mm_per_pixel)
         decoded = as_photo(photo, LEAST_DECODED_SIDE)
         shape, card = (decoded.height, decoded.width), self.card
         disc = self._locate(decoded)
@@ -60,8 +63,7 @@ class Model:
         glances = self._segmenter.frame(decoded, disc)
         if glances is None:
             return _refused("no_disc", shape)
-        spacing = (mm_per_pixel, mm_per_pixel) if mm_per_pixel else decoded.spacing
-        return self._conclude(*glances, shape, {eye_named(eye), decoded.eye} - {""}, spacing)
+        return self._conclude(*glances, shape, eye, spacing, Header(decoded.eye, decoded.spacing, decoded.orientation))
 
     def look_at(self, photo: PhotoLike, disc: Crop) -> Look:
         """One pass of the network over a disc whose square is known, with no check."""
@@ -86,7 +88,7 @@ class Model:
         return found["chance"][0], Crop(*found["square"][0].tolist())
 
     def _conclude(
-        self, plain: Glance, mirrored: Glance, shape: tuple[int, int], eyes: set[str], spacing: Spacing | None
+        self, plain: Glance, mirrored: Glance, shape: tuple[int, int], eye: str, spacing: Spacing | None, header: Header
     ) -> Result:
         look = self._segmenter.read(plain, mirrored)
         strangeness = float(np.linalg.norm(self._whitening @ (look.summary - self._usual_look)))
@@ -95,15 +97,15 @@ class Model:
         quality, unsure = assess(plain, mirrored, look, shape, strangeness), doubt(plain, mirrored, look)
         vcdr = float(vcdr_of_logits(look.consensus[-1]))
         bounds = interval(vcdr, vcdr_of_logits(look.raters[-1, self._asked]), unsure * self._noise)
-        faults = quality.faults + ["eye_conflict"] * (len(eyes) > 1)
-        eye = min(eyes) if len(eyes) == 1 else ""
+        measured = measure(look.consensus[-1], look.crop, eye, spacing, bounds, header)
+        faults = [*quality.faults, *measured.faults]
         return Result(
             status="review" if faults else "ok",
-            reason=" ".join(REASONS[code] for code in faults),
+            reason=" ".join((REASONS | FAULTS)[code] for code in faults),
             reason_code=faults[0] if faults else "",
             shape=shape,
-            measurements=measure(look.consensus[-1], look.crop, eye, spacing, bounds),
-            eye=eye,
+            measurements=measured,
+            eye=measured.eye,
             quality=quality.score,
             doubt=unsure,
             look=look,

@@ -22,7 +22,6 @@ REASONS = {
     "odd_shape": "The disc's outline has an implausible shape.",
     "unsteady": "Two looks at the disc gave different outlines.",
     "unfamiliar": "The photo is unlike those that the model was trained on.",
-    "eye_conflict": "The photo's header names the other eye, so the eye is left unknown.",
 }
 SIZE = 160  # The limits below are for a crop of this many pixels.
 MOST_CUT_SHARE = 0.04  # Of the disc's outline.

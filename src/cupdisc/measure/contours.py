@@ -1,11 +1,12 @@
-"""Outlines between pixels, found along rays from a structure's centre."""
+"""The disc's and the cup's outlines on the photo, and their reach along rays from a centre."""
 
 import cv2
 import numpy as np
 
-from cupdisc.geometry import STRUCTURES, Crop, Floats
+from cupdisc.geometry import STRUCTURES, Crop, Floats, evenly_spaced, level_pieces
 
 RAYS = 120
+MOST_POINTS = 240
 DEGREES = (np.arange(RAYS) + 0.5) * 360 / RAYS  # Clockwise from 12 o'clock. None lies on a sector's border.
 DIRECTIONS = np.stack([np.sin(np.radians(DEGREES)), -np.cos(np.radians(DEGREES))], 1).astype(np.float32)
 
@@ -31,16 +32,14 @@ def radii(levels: Floats, centre: Floats) -> Floats:
 
 
 def contour(levels: Floats, crop: Crop) -> Floats:
-    """(RAYS, 2) x and y on the photo, for an (n, n) map over `crop`. (0, 2) if the map is nowhere positive."""
-    if not (levels > 0).any():
+    """(n, 2) x and y on the photo, round the largest piece of a map over `crop`. (0, 2) if it is nowhere positive."""
+    pieces = level_pieces(levels)
+    if not pieces:
         return np.empty((0, 2))
-    centre = centre_of(levels)
-    return (centre + radii(levels, centre)[:, None] * DIRECTIONS) * (crop.side / len(levels)) + (crop.left, crop.top)
+    outline = pieces[0].outline
+    points = evenly_spaced(outline, min(max(len(outline), RAYS), MOST_POINTS))
+    return points * (crop.side / len(levels)) + (crop.left, crop.top)
 
 
 def contours(levels: Floats, crop: Crop) -> dict[str, Floats]:
     return {name: contour(structure, crop) for name, structure in zip(STRUCTURES, levels, strict=True)}
-
-
-def area(points: Floats) -> float:
-    return float(cv2.contourArea(points.astype(np.float32))) if len(points) else 0.0

@@ -1,28 +1,20 @@
 """The measures of one disc."""
 
 from dataclasses import dataclass, fields
+from typing import Any
 
 import cv2
 import numpy as np
 
-from cupdisc.errors import InputError
-from cupdisc.geometry import Crop, Floats, extent
-from cupdisc.measure.contours import DEGREES, DIRECTIONS, RAYS, area, centre_of, contour, radii
-from cupdisc.measure.ddls import ddls_stage
+from cupdisc.geometry import Crop, Floats, extent, level_area
+from cupdisc.measure.contours import DEGREES, DIRECTIONS, RAYS, centre_of, radii
+from cupdisc.measure.ddls import NO_RIM
 from cupdisc.measure.ratio import vcdr_of_logits
+from cupdisc.measure.setting import Header, Rim, Spacing, in_setting
+from cupdisc.people import eye_named  # noqa: F401
 
-Spacing = tuple[float, float]  # Millimetres a pixel: across, then down.
-
-# Clockwise from the top of an upright photo. A right eye's nose is to the photo's right.
-SECTORS = {
-    "right": ("superior", "nasal", "inferior", "temporal"),
-    "left": ("superior", "temporal", "inferior", "nasal"),
-    "": ("superior", None, "inferior", None),
-}
-EYE_SPELLINGS = (
-    {"": ""} | dict.fromkeys(("r", "right", "od", "re"), "right") | dict.fromkeys(("l", "left", "os", "le"), "left")
-)
-SECTOR_OF_RAY = ((DEGREES + 45) // 90 % 4).astype(int)
+QUARTER_OF_RAY = (DEGREES + 45) // 90 % 4
+NO_HEADER = Header()
 
 
 @dataclass(frozen=True)
@@ -61,21 +53,19 @@ class Measurements:
     rim_narrowest_sector: str | None
     ddls: int
     ddls_disc_size: str
-    rim_profile: tuple[float, ...]  # At each of `contours.DEGREES`. The only measure that is not a column.
+    # The rest are not columns.
+    rim_profile: tuple[float, ...]  # At each of `contours.DEGREES`.
+    eye: str  # As the user and the header have it between them.
+    faults: tuple[str, ...]  # Keys of `setting.FAULTS`.
+    rim: Rim  # With `header`, it lets `in_setting` give the row again for another eye or scale.
+    header: Header
 
     def row(self) -> dict[str, object]:
         return {column: getattr(self, column) for column in MEASURE_COLUMNS}
 
 
-MEASURE_COLUMNS = [field.name for field in fields(Measurements) if field.name != "rim_profile"]
-
-
-def eye_named(text: str) -> str:
-    """ "left" or "right" from any usual spelling, and empty where it is not known."""
-    word = text.lower().replace(".", "").removesuffix("eye").strip()
-    if word not in EYE_SPELLINGS:
-        raise InputError(f"The eye is {text!r}. Write left or right (or L, R, OS, OD), or leave it empty.")
-    return EYE_SPELLINGS[word]
+_FIELDS = [field.name for field in fields(Measurements)]
+MEASURE_COLUMNS = _FIELDS[: _FIELDS.index("rim_profile")]
 
 
 def measure(
@@ -84,55 +74,59 @@ def measure(
     eye: str = "",
     spacing: Spacing | None = None,
     interval: tuple[float, float] | tuple[None, None] = (None, None),
+    header: Header = NO_HEADER,
 ) -> Measurements:
-    """From (2, n, n) maps over `crop` that are positive inside the disc and the cup."""
+    """From (2, n, n) maps over `crop` that are positive inside the disc and the cup.
+
+    `eye` and `spacing` are what the user gave, and `header` what the photo's file says.
+    """
     cell, centre = crop.side / levels.shape[-1], centre_of(levels[0])
-    disc, cup = (contour(structure, crop) for structure in levels)
-    sizes = _sizes(levels, cell, area(disc), area(cup), spacing)
     disc_radii, cup_radii = (radii(structure, centre) for structure in levels)
-    rim = np.maximum(disc_radii - cup_radii, 0) / np.maximum(disc_radii + np.roll(disc_radii, RAYS // 2), 1e-9)
-    sectors = {name: float(rim[index == SECTOR_OF_RAY].mean()) for index, name in enumerate(SECTORS[eye])}
-    inferior, superior, nasal, temporal = map(sectors.get, ("inferior", "superior", "nasal", "temporal"))
-    narrowest = int(rim.argmin())
-    stage, size_class = ddls_stage(rim, sizes["disc_height_mm"])
-    axes = cv2.fitEllipse((disc_radii[:, None] * DIRECTIONS * (spacing or 1) / min(spacing or [1])).astype(np.float32))[
-        1
-    ]
+    widths = np.maximum(disc_radii - cup_radii, 0)
+    ratios = widths / np.maximum(disc_radii + np.roll(disc_radii, RAYS // 2), 1e-9)
+    directions = DIRECTIONS * (_aspect(spacing or header.spacing), 1)
+    axes = cv2.fitEllipse((disc_radii[:, None] * directions).astype(np.float32))[1]
+    rim = Rim(
+        _quarters(ratios),
+        _quarters(widths * cell * np.linalg.norm(directions, axis=1)),
+        360 * float(np.mean(ratios < NO_RIM)),
+    )
+    pixels: dict[str, Any] = _sizes(levels, cell) | {
+        "vcdr": float(vcdr_of_logits(levels)),
+        "vcdr_low": interval[0],
+        "vcdr_high": interval[1],
+        "hcdr": float(vcdr_of_logits(levels.swapaxes(1, 2))),
+        "disc_x": float(crop.left + centre[0] * cell),
+        "disc_y": float(crop.top + centre[1] * cell),
+        "disc_ovality": max(axes) / max(min(axes), 1e-9),
+        "rim_narrowest": float(ratios.min()),
+        "rim_narrowest_degrees": float(DEGREES[ratios.argmin()]) if (levels[1] > 0).any() else None,
+    }
+    stated = in_setting(pixels, rim, header, eye, spacing)
     return Measurements(
-        vcdr=float(vcdr_of_logits(levels)),
-        vcdr_low=interval[0],
-        vcdr_high=interval[1],
-        hcdr=float(vcdr_of_logits(levels.swapaxes(1, 2))),
-        acdr=min(area(cup) / area(disc), 1),
-        disc_x=float(crop.left + centre[0] * cell),
-        disc_y=float(crop.top + centre[1] * cell),
-        disc_ovality=max(axes) / min(axes),
-        rim_inferior=sectors["inferior"],
-        rim_superior=sectors["superior"],
-        rim_nasal=nasal,
-        rim_temporal=temporal,
-        isnt=inferior >= superior >= nasal >= temporal if eye else None,  # type: ignore[operator]
-        rim_narrowest=float(rim[narrowest]),
-        rim_narrowest_degrees=float(DEGREES[narrowest]) if len(cup) else None,
-        rim_narrowest_sector=SECTORS[eye][SECTOR_OF_RAY[narrowest]] if len(cup) else None,
-        ddls=stage,
-        ddls_disc_size=size_class,
-        rim_profile=tuple(rim.tolist()),
-        **sizes,  # type: ignore[arg-type]
+        **pixels,
+        **stated.measures,
+        rim_profile=tuple(ratios.tolist()),
+        eye=stated.eye,
+        faults=stated.faults,
+        rim=rim,
+        header=header,
     )
 
 
-def _sizes(
-    levels: Floats, cell: float, disc_area: float, cup_area: float, spacing: Spacing | None
-) -> dict[str, float | None]:
-    across, down = spacing or (0, 0)
-    sizes: dict[str, float | None] = {}
-    for name, maps, millimetres in (("height", levels, down), ("width", levels.swapaxes(1, 2), across)):
+def _aspect(spacing: Spacing | None) -> float:
+    """A pixel's width over its height."""
+    return spacing[0] / spacing[1] if spacing and spacing[0] != spacing[1] else 1
+
+
+def _quarters(by_ray: Floats) -> tuple[float, ...]:
+    return tuple(float(by_ray[quarter == QUARTER_OF_RAY].mean()) for quarter in range(4))
+
+
+def _sizes(levels: Floats, cell: float) -> dict[str, Any]:
+    sizes = {}
+    for name, maps in (("height", levels), ("width", levels.swapaxes(1, 2))):
         start, end = extent(maps)
-        for structure, pixels in zip(("disc", "cup"), ((end - start) * cell).tolist(), strict=True):
-            sizes[f"{structure}_{name}_px"] = pixels
-            sizes[f"{structure}_{name}_mm"] = pixels * millimetres if spacing else None
-    for structure, pixels in (("disc", disc_area), ("cup", cup_area), ("rim", max(disc_area - cup_area, 0.0))):
-        sizes[f"{structure}_area_px2"] = pixels
-        sizes[f"{structure}_area_mm2"] = pixels * across * down if spacing else None
-    return sizes
+        sizes[f"disc_{name}_px"], sizes[f"cup_{name}_px"] = ((end - start) * cell).tolist()
+    disc, cup = (level_area(structure) * cell**2 for structure in (levels[0], levels.min(0)))
+    return sizes | {"disc_area_px2": disc, "cup_area_px2": cup, "rim_area_px2": disc - cup, "acdr": cup / disc}
