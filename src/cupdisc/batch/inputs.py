@@ -1,17 +1,26 @@
 """The pictures that files, folders and tables stand for."""
 
+import math
 import os
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from cupdisc.errors import InputError, raise_all
-from cupdisc.files import absolute, common_folder, visible_files
+from cupdisc.files import absolute, common_folder, name_under, visible_files
 from cupdisc.images.photo import PHOTO_SUFFIXES, is_photo_file
-from cupdisc.measure.measurements import eye_named
+from cupdisc.people import eye_named, id_named, look_alikes, loosely
+from cupdisc.people.names import NamePattern
+from cupdisc.people.visits import Visits
 from cupdisc.progress import log
 from cupdisc.tables import TABLE_SUFFIXES, Row, read_file_list
+from cupdisc.tables.headings import listed
+from cupdisc.tables.rows import Cells
+
+DETAILS = ("patient", "eye", "visit", "mm_per_pixel")
 
 
 class Entry(NamedTuple):
@@ -21,36 +30,114 @@ class Entry(NamedTuple):
     eye: str = ""
     visit: str = ""
     mm_per_pixel: float | None = None
+    eye_source: str = ""  # "table" or "name", where there is an eye.
+    own: Mapping[str, str] = {}  # The user's other columns, such as age, by their headings.
+
+    def about(self) -> dict[str, str]:
+        """The cells of the photo's row that the user gave."""
+        details = {column: getattr(self, column) for column in ("patient", "eye", "eye_source", "visit")}
+        return {**self.own, "photo": self.shown, **details}
 
 
-def find_pictures(inputs: Sequence[Path], column: str = "photo") -> tuple[list[Entry], Path]:
-    """Each picture once, and the folder that holds them all. A table lists them under `column`."""
+def own_columns(entries: Iterable[Entry]) -> list[str]:
+    return list(dict.fromkeys(column for entry in entries for column in entry.own))
+
+
+def find_pictures(
+    inputs: Sequence[Path], column: str = "photo", names: str | None = None, ours: Collection[str] = ()
+) -> tuple[list[Entry], Path]:
+    """Each picture once, and the folder that holds them all. A table lists them under `column`.
+
+    `names` is a `NamePattern` for details that no table gives. A user's column among `ours` gains the prefix `given_`.
+    """
+    pattern = NamePattern(names) if names else None
     found: dict[str, Entry] = {}
+    tables: dict[str, Path] = {}  # By picture: the first that named its patient.
     folders: set[str] = set()
     problems: list[str] = []
     for given in inputs:
         if given.is_dir():
             folders.add(str(absolute(given)))
-        for entry in _entries(given, column, problems):
+        for entry in _entries(given, column, ours, problems):
             folders.add(os.path.dirname(entry.path))  # noqa: PTH120 (it is run for every photo)
-            earlier = found.setdefault(entry.path, entry)
-            if any(ours and theirs and ours != theirs for ours, theirs in zip(entry[2:], earlier[2:], strict=True)):
-                problems.append(f"{given}: {entry.shown} is listed twice with different details. Make them agree.")
-            elif earlier is not entry:
-                found[entry.path] = Entry._make(old or new for old, new in zip(earlier, entry, strict=True))
+            if entry.patient:
+                tables.setdefault(entry.path, given)
+            if (earlier := found.setdefault(entry.path, entry)) is not entry:
+                if _disagree(earlier, entry):
+                    problems.append(f"{given}: {entry.shown} is listed twice with different details. Make them agree.")
+                found[entry.path] = _filled(earlier, entry)
+    if pattern and found:
+        found |= _with_names(list(found.values()), pattern, problems)
     raise_all(problems)
     if not found:
         raise InputError(f"{', '.join(map(str, inputs))}: holds no {column}s. Give JPEG, PNG, TIFF or DICOM files.")
+    found |= _kept_apart(found, tables)
+    for warning in look_alikes(entry.patient for entry in found.values()):
+        log.warning("%s", warning)
     return list(found.values()), common_folder(folders)
 
 
-def _entries(given: Path, column: str, problems: list[str]) -> Iterator[Entry]:
+def _disagree(one: Entry, other: Entry) -> bool:
+    pairs = ((getattr(one, detail), getattr(other, detail)) for detail in DETAILS)
+    return any(ours and theirs and loosely(str(ours)) != loosely(str(theirs)) for ours, theirs in pairs)
+
+
+def _filled(entry: Entry, other: Entry) -> Entry:
+    filled = Entry._make(ours or theirs for ours, theirs in zip(entry, other, strict=True))
+    if not (entry.own and other.own):
+        return filled
+    own = {column: entry.own.get(column) or other.own.get(column, "") for column in (*entry.own, *other.own)}
+    return filled._replace(own=own)
+
+
+def _with_names(entries: list[Entry], pattern: NamePattern, problems: list[str]) -> dict[str, Entry]:
+    fits = {entry.path: details for entry in entries if (details := pattern.details(PurePath(entry.path)))}
+    if not fits:
+        raise InputError(f"No name fits --names, not even {entries[0].shown}. Mend the pattern.")
+    if misfits := [entry.shown for entry in entries if entry.path not in fits]:
+        log.warning("%d names do not fit --names, so nothing is taken from them: %s.", len(misfits), listed(misfits))
+    visits, named = Visits(details.get("visit", "") for details in fits.values()), {}
+    for entry in entries:
+        patient, eye, visit = (fits.get(entry.path, {}).get(detail, "") for detail in DETAILS[:3])
+        try:
+            visit = entry.visit or visits.named(visit)
+        except InputError as error:
+            problems.append(f"{entry.shown}: {error}")
+        if eye and entry.eye not in ("", eye):
+            problems.append(f"{entry.shown}: is a {eye} eye by its name, but {entry.eye} by its table. Mend one.")
+        named[entry.path] = _filled(entry, Entry("", "", id_named(patient), eye, visit, eye_source=eye and "name"))
+    return named
+
+
+def _kept_apart(entries: Mapping[str, Entry], tables: Mapping[str, Path]) -> dict[str, Entry]:
+    """Each table numbers its own patients, so an id that several use gains its table's name."""
+    users = defaultdict(set)
+    for path, table in tables.items():
+        users[entries[path].patient].add(table)
+    if not (shared := [patient for patient in users if len(users[patient]) > 1]):
+        return {}
+    root = common_folder(str(absolute(table).parent) for table in set(tables.values()))
+    log.warning(
+        "Several tables have the patients %s, who are kept apart by their table's name. "
+        "If they are the same people, join the tables.",
+        listed(shared),
+    )
+    return {
+        path: entries[path]._replace(patient=f"{name_under(root, absolute(table))}: {entries[path].patient}")
+        for path, table in tables.items()
+        if len(users[entries[path].patient]) > 1
+    }
+
+
+def _entries(given: Path, column: str, ours: Collection[str], problems: list[str]) -> Iterator[Entry]:
     if given.is_dir():
         yield from _walk(given)
     elif given.suffix.lower() in TABLE_SUFFIXES:
-        for row in read_file_list(given, column):
+        rows = read_file_list(given, column)
+        visits, own = Visits(row["visit"] for row in rows), _own_places(rows[0], column, ours) if rows else {}
+        for row in rows:
             try:
-                yield _listed(row, column)
+                yield _listed(row, column, visits, own)
             except InputError as error:
                 problems.append(f"{row}: {error}")
     elif given.exists() or given.suffix.lower() in PHOTO_SUFFIXES:
@@ -71,18 +158,33 @@ def _walk(folder: Path) -> Iterator[Entry]:
         log.info("%s: passed over %d files that are not photos (%s).", folder, skipped.total(), kinds)
 
 
-def _listed(row: Row, column: str) -> Entry:
+def _own_places(row: Row, column: str, ours: Collection[str]) -> dict[str, int]:
+    assert isinstance(row.cells, Cells)
+    places = {}
+    for name, heading in row.headings.items():
+        if name not in ("", column, *DETAILS):
+            while heading.lower() in ours or heading in places:
+                heading = f"given_{heading}"
+            places[heading] = row.cells.places[name]
+    if places:
+        log.info("%s: the columns %s are carried through, but not used.", row.table, listed(list(places)))
+    return places
+
+
+def _listed(row: Row, column: str, visits: Visits, own: dict[str, int]) -> Entry:
+    assert isinstance(row.cells, Cells)
     if not row[column]:
         raise InputError(f"The {column} is empty. Fill it in, or delete the row.")
-    patient, eye, visit, scale = map(row.known, ("patient", "eye", "visit", "mm_per_pixel"))
-    return Entry(str(row.path(column)), row[column], patient, eye_named(eye), visit, _scale(scale))
+    patient, eye, visit, scale = map(row.known, DETAILS)
+    eye = eye_named(eye)
+    details = id_named(patient), eye, visits.named(visit), _scale(scale)
+    return Entry(str(row.path(column)), row[column], *details, eye and "table", replace(row.cells, places=own))
 
 
 def _scale(text: str) -> float | None:
-    try:
-        scale = float(text.replace(",", ".")) if text else None
-    except ValueError:
-        scale = 0
-    if scale is not None and not 0 < scale < 0.2:
-        raise InputError(f"mm_per_pixel is {text!r}. Give millimetres, such as 0.0065, or leave it empty.")
-    return scale
+    if not text:
+        return None
+    with suppress(ValueError):
+        if 0 < (scale := float(text.replace(",", ".").removesuffix("mm"))) < math.inf:
+            return scale
+    raise InputError(f"mm_per_pixel is {text!r}. Give millimetres, such as 0.0065, or leave it empty.")

@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from cupdisc.datasets.records import SPLITS, Choices, Findings, Record, Source
@@ -12,9 +11,11 @@ from cupdisc.datasets.sources import LabelImage, MaskPair
 from cupdisc.errors import InputError
 from cupdisc.files import absolute
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.measure.measurements import eye_named
 from cupdisc.panels import own_name
+from cupdisc.people import eye_named, id_named, loosely
+from cupdisc.people.visits import Visits
 from cupdisc.tables import Row, read_file_list, write_table
+from cupdisc.tables.headings import listed
 
 ABOUT_THE_PHOTO = ("split", "patient", "eye", "visit", "diagnosis")
 OUTLINE_COLUMNS = ("mask", "disc", "cup")
@@ -30,7 +31,7 @@ WIDE_COLUMN = re.compile(
 def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) -> list[Record]:
     by_photo: dict[tuple[str, Path], list[Row]] = defaultdict(list)
     for path in paths:
-        for row in _long_form(path):
+        for row in _long_form(path, findings):
             if not row["photo"] or (not row["rater"] and any(map(row.known, OUTLINE_COLUMNS))):
                 findings.errors.append(
                     f"{row}: the {'rater' if row['photo'] else 'photo'} is empty. Fill it in, or delete the row."
@@ -40,28 +41,67 @@ def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) 
     return [_record(dataset, photo, rows, choices, findings) for (dataset, photo), rows in by_photo.items()]
 
 
-def _long_form(path: Path) -> Iterator[Row]:
+def _long_form(path: Path, findings: Findings) -> Iterator[Row]:
     rows = read_file_list(path, "photo")
     if not rows:
         raise InputError(f"{path}: has no rows below its header. Add a row for each photo and rater.")
     headings = rows[0].headings
-    if headings.keys() & {"mask", "disc"}:
-        yield from rows if "rater" in headings else (replace(row, cells=row.cells | {"rater": "rater"}) for row in rows)
-        return
+    wide = {} if headings.keys() & {"mask", "disc"} else _raters_columns(rows)
+    used = ["rater", *OUTLINE_COLUMNS, *(column for columns in wide.values() for column in columns.values())]
+    for row in with_details_read(rows, used, findings):
+        if not wide:
+            yield row.with_cells(rater=id_named(row["rater"]) if "rater" in headings else "rater")
+        for rater, columns in wide.items():
+            yield row.with_cells(rater=rater, **{part: row[column] for part, column in columns.items()})
+
+
+def _raters_columns(rows: Sequence[Row]) -> dict[str, dict[str, str]]:
+    """In a wide table: by rater, the columns of their mask, or of their disc and cup."""
+    headings = rows[0].headings
+    of_masks = {column for row in rows for column, cell in row.cells.items() if cell.lower().endswith(MASK_SUFFIXES)}
     raters: dict[str, dict[str, str]] = defaultdict(dict)
-    for column in headings:
-        named = WIDE_COLUMN.fullmatch(headings[column])
-        if named and column != "photo" and any(row[column].lower().endswith(MASK_SUFFIXES) for row in rows):
-            raters[named["rater"]][(named["before"] or named["after"] or "mask").lower()] = column
+    for column, heading in headings.items():
+        if column in of_masks and column != "photo" and (named := WIDE_COLUMN.fullmatch(heading)):
+            raters[id_named(named["rater"])][(named["before"] or named["after"] or "mask").lower()] = column
     if not raters or "rater" in headings:
         raise InputError(
-            f"{path}: found no masks. Give the columns photo, rater and mask, or a column of masks for each rater."
+            f"{rows[0].table}: found no masks. "
+            "Give the columns photo, rater and mask, or a column of masks for each rater."
         )
+    return raters
+
+
+def with_details_read(rows: Sequence[Row], used: Sequence[str], findings: Findings) -> Iterator[Row]:
+    """One table's rows, with each detail in its one spelling. Any column but those and the `used` is noted."""
+    understood = {"", "photo", *ABOUT_THE_PHOTO, *used}
+    if others := [name for row in rows[:1] for column, name in row.headings.items() if column not in understood]:
+        findings.notes.append(
+            f"{rows[0].table}: passed over the columns {listed(others)}. "
+            "If one holds the patient or the split, name it so."
+        )
+    visits = Visits(row["visit"] for row in rows)
     for row in rows:
-        for rater, columns in raters.items():
-            yield replace(
-                row, cells=row.cells | {"rater": rater} | {part: row[column] for part, column in columns.items()}
-            )
+        try:
+            details = _details(row, visits)
+        except InputError as error:
+            findings.errors.append(f"{row}: {error}")
+            details = dict.fromkeys(ABOUT_THE_PHOTO, "")
+        yield row.with_cells(**details)
+
+
+def _details(row: Row, visits: Visits) -> dict[str, str]:
+    split = row.known("split").lower()
+    if (split := SPLIT_SPELLINGS.get(split, split)) not in ("", *SPLITS):
+        raise InputError(
+            f"the split is {row['split']!r}. Write train, val or test, or rename the column {row.headings['split']}."
+        )
+    return {
+        "split": split,
+        "patient": id_named(row.known("patient")),
+        "eye": eye_named(row.known("eye")),
+        "visit": visits.named(row.known("visit")),
+        "diagnosis": row.known("diagnosis"),
+    }
 
 
 def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findings: Findings) -> Record:
@@ -97,13 +137,9 @@ def _source(row: Row, choices: Choices) -> Source:
 
 
 def add_details(about: dict[str, str], row: Row) -> None:
-    split = row.known("split").lower()
-    values = {column: row.known(column) for column in ABOUT_THE_PHOTO}
-    values |= {"split": SPLIT_SPELLINGS.get(split, split), "eye": eye_named(values["eye"])}
-    if values["split"] not in ("", *SPLITS):
-        raise InputError(f"the split is {row['split']!r}. Write train, val or test.")
-    for column, value in values.items():
-        if value and about.setdefault(column, value).casefold() != value.casefold():
+    """From a row of `with_details_read`."""
+    for column in ABOUT_THE_PHOTO:
+        if (value := row[column]) and loosely(about.setdefault(column, value)) != loosely(value):
             raise InputError(
                 f"the {column} is {value!r}, but {about[column]!r} in an earlier row of this photo. Make them agree."
             )
@@ -130,4 +166,9 @@ def _cells(source: Source, folder: Path) -> dict[str, str]:
 
 def relative(path: Path, folder: Path) -> str:
     path, folder = absolute(path), absolute(folder)
-    return Path(os.path.relpath(path, folder) if path.drive == folder.drive else path).as_posix()
+    if path.drive != folder.drive:
+        return path.as_posix()
+    name = os.path.relpath(path, folder)
+    if (folder / name).resolve() != path.resolve():  # Out of a linked folder, `..` leads elsewhere.
+        return relative(path, folder.resolve())
+    return Path(name).as_posix()

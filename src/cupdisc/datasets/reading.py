@@ -1,5 +1,6 @@
 """From the paths that a user gives to records."""
 
+from collections import defaultdict
 from pathlib import Path
 
 from cupdisc.datasets.layouts import LAYOUTS
@@ -9,6 +10,7 @@ from cupdisc.datasets.records import Choices, Dataset, Findings, Record
 from cupdisc.datasets.sources import with_conventions
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, absolute, as_paths, as_spelt_on_disk
+from cupdisc.people import look_alikes
 from cupdisc.tables import TABLE_SUFFIXES, read_table
 
 MANIFEST_NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
@@ -28,7 +30,21 @@ def read_datasets(paths: Paths, choices: Choices | None = None) -> Dataset:
     records = read_manifests([path for path in found if not path.is_dir()], choices, findings)
     for folder in filter(Path.is_dir, found):
         records += _read_layout(Tree(folder, choices, findings))
+    findings.warnings += look_alikes(record.patient for record in records)
+    findings.notes += _shared_patients(records)
     return Dataset(with_conventions(records, choices, findings), findings, found)
+
+
+def _shared_patients(records: list[Record]) -> list[str]:
+    datasets: dict[str, dict[str, None]] = defaultdict(dict)
+    for record in records:
+        datasets[record.patient][record.dataset] = None
+    shared = [patient for patient, names in datasets.items() if patient and len(names) > 1]
+    return [
+        f"{len(shared)} patient ids, such as {patient!r} in {' and '.join(datasets[patient])}, are in several data sets. "
+        "Each may be one person, so it stays on one side of a split."
+        for patient in shared[:1]
+    ]
 
 
 def is_dataset(path: Path) -> bool:

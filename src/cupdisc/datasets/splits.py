@@ -7,35 +7,50 @@ from dataclasses import replace
 
 from cupdisc.datasets.records import Record
 from cupdisc.errors import InputError
-from cupdisc.images.photo import fingerprint
+from cupdisc.images.fingerprint import Seen, fingerprint
+from cupdisc.parallel import in_parallel
+from cupdisc.people import loosely
 
 SHARE_SET_ASIDE = 0.2
 MOST_SET_ASIDE = 200
 
 
-def related(records: Sequence[Record], open_test: bool = False) -> list[list[int]]:
-    """Indices of records that share a patient, a file or a file's bytes."""
+def related(records: Sequence[Record]) -> list[list[int]]:
+    """Indices of records that may share a patient, in any data set, or that share a photo, however it was saved."""
     groups = {index: [index] for index in range(len(records))}
     first_with: dict[object, int] = {}
+    prints = dict(in_parallel(lambda photo: (photo, fingerprint(photo)), {record.photo for record in records}))
+    seen = Seen(set(prints.values()))
     for index, record in enumerate(records):
-        patient = record.patient and (record.dataset, record.patient.casefold())
-        content = (open_test or record.split != "test") and record.photo.is_file() and fingerprint(record.photo)
-        for key in filter(None, (record.photo, patient, content)):
-            ours, theirs = groups[index], groups[first_with.setdefault(key, index)]
-            if ours is not theirs:
-                theirs.extend(ours)
-                groups.update(dict.fromkeys(ours, theirs))
-    return list({id(group): group for group in groups.values()}.values())
+        patient = record.patient and ("patient", loosely(record.patient))
+        for key in filter(None, (record.photo, patient, *seen.matches(prints[record.photo]))):
+            smaller, larger = sorted((groups[index], groups[first_with.setdefault(key, index)]), key=len)
+            if smaller is not larger:
+                larger.extend(smaller)
+                groups.update(dict.fromkeys(smaller, larger))
+    return [sorted(group) for group in {id(group): group for group in groups.values()}.values()]
 
 
-def leaks(records: Sequence[Record], open_test: bool) -> list[str]:
-    found = []
-    for group in related(records, open_test):
-        sides = {records[index].split: records[index] for index in group if records[index].split}
-        if len(sides) > 1:
-            places = " and ".join(f"{record.origin or record.photo} ({split})" for split, record in sides.items())
-            found.append(f"{places}: the same photo or patient is in two splits. Put them in one.")
-    return found
+def leaks(records: Sequence[Record], open_test: bool = True) -> list[str]:
+    """An error for each photo or patient in two splits. It opens no mask, and passes over a photo it cannot read."""
+    if len({record.split for record in records} - {""}) < 2:
+        return []
+    groups = ([records[index] for index in group] for group in related(records))
+    return [_leak(sides) for group in groups if len(sides := {one.split: one for one in group if one.split}) > 1]
+
+
+def _leak(sides: dict[str, Record]) -> str:
+    places = " and ".join(f"{record.origin or record.photo} ({split})" for split, record in sides.items())
+    patients = dict.fromkeys(record.patient for record in sides.values())
+    if "" in patients or len(set(map(loosely, patients))) > 1:
+        return f"{places}: the same photo, or a copy of it, puts one patient in two splits. Put them in one."
+    who = " and ".join(map(repr, patients))
+    if len(patients) == len({record.dataset for record in sides.values()}) == 1:
+        return f"{places}: the patient {who} is in two splits. Put them in one."
+    return (
+        f"{places}: {who} may be one patient, in two splits. "
+        "Put them in one; or, if they are two people, tell their ids apart with a prefix such as the clinic's name."
+    )
 
 
 def complete_split(records: Sequence[Record], seed: int) -> list[Record]:
