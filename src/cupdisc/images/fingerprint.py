@@ -21,9 +21,9 @@ from cupdisc.images.photo import Photo, as_photo
 
 SIDE = 64
 BITS = 256
-MOST_BITS_APART = 36
+MOST_BITS_APART = 24  # Copies lie within about 20, and two photos of one eye from about 25.
 BAND_DIGITS = 4  # Alike patterns nearly always agree in some whole band, so only those that do are compared.
-FAINTEST = 0.5  # Grey levels. Fainter detail is mostly the noise of compression.
+NOISE = 1  # Grey levels. Fainter detail is mostly that of compression.
 
 
 def fingerprint(path: Path) -> str:
@@ -78,14 +78,19 @@ def _fingerprint(path: Path, *version: int) -> str:
 
 
 def _pattern(photo: Photo) -> Floats | None:
-    """Detail at even contrast, so that vessels count for more than the field's edge, which every eye shares."""
+    """Detail at even contrast, away from the edge of the lit field, which all eyes of one camera share."""
     grey = Image.fromarray(cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY).astype(np.float32))
     whole = (0, 0, photo.width / photo.reduction, photo.height / photo.reduction)
     small = np.asarray(grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR, whole))
-    detail = small - cv2.GaussianBlur(small, (0, 0), 1)
-    if np.abs(detail).max() < FAINTEST:
-        return None
-    return detail / np.sqrt(cv2.GaussianBlur(detail**2, (0, 0), 1.5) + FAINTEST**2)
+    detail = _blurred(small, 1) - _blurred(small, 1.5)
+    contrast = np.sqrt(_blurred(detail**2, 2.25) + NOISE**2)
+    inside = _blurred((small > 0.1 * np.percentile(small, 90)).astype(np.float32), 2.25) ** 8
+    pattern = detail / contrast * inside
+    return pattern if np.abs(pattern).max() > 0.1 else None
+
+
+def _blurred(picture: Floats, sigma: float) -> Floats:
+    return cv2.GaussianBlur(picture, (0, 0), sigma)
 
 
 @cache

@@ -28,7 +28,9 @@ class NamePattern:
         found = self._expression.search(whole.removesuffix(path.suffix)) or self._expression.search(whole)
         if not found:
             return None
-        return {field: self._eyes[text.lower()] if field == "eye" else text for field, text in found.groupdict().items()}
+        return {
+            field: self._eyes[text.lower()] if field == "eye" else text for field, text in found.groupdict().items()
+        }
 
 
 def _expression(pattern: str) -> str:

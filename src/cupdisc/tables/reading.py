@@ -62,7 +62,8 @@ def _readings(path: Path, encodings: Sequence[str]) -> Iterator[Iterable[list[st
         return sheets(path)
     from bs4.dammit import UnicodeDammit
 
-    data = UnicodeDammit(path.read_bytes(), user_encodings=list(encodings)).unicode_markup.replace("\0", "").encode()
+    text = UnicodeDammit(path.read_bytes(), user_encodings=list(encodings)).unicode_markup or ""
+    data = text.replace("\0", "").encode()
     return (
         csv.reader(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""), delimiter=separator, skipinitialspace=True)
         for separator in ",;\t|"
