@@ -11,6 +11,8 @@ from cupdisc.people.ids import id_named, loosely
 YEAR_LAST = re.compile(r"(\d\d?)([/._ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
 YEAR_FIRST = re.compile(r"(19|20)\d\d([/._ -]\d\d?[/._ -]\d|[01]\d[0-3]\d($|[T_ ]|\d{6}$))")
 MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+NUMBER = re.compile(r"\d+(?:\.\d+)?")
+FIRST_VISITS = ("screening", "baseline", "bl", "initial", "first", "before", "pre", "preop", "pre-op")
 
 
 class Visits:
@@ -61,8 +63,10 @@ def visit_date(visit: str) -> date | None:
     return None
 
 
-def visit_order(visit: str) -> tuple[bool, tuple[str | float, ...]]:
-    """Baseline first, then by date or by the numbers in a label. Equal for two spellings of one visit."""
-    label = loosely(visit)
-    parts = re.split(r"(\d+(?:\.\d+)?)", label)
-    return label not in ("baseline", "bl"), tuple(float(part) if odd % 2 else part for odd, part in enumerate(parts))
+def in_order(visits: Iterable[str]) -> list[str]:
+    """Baseline first. The rest by their numbers where they differ in nothing else, as dates do, or else as given."""
+    labels = {visit: loosely(visit) for visit in visits}
+    later = [visit for visit, label in labels.items() if label not in FIRST_VISITS]
+    if len({NUMBER.sub("0", labels[visit]) for visit in later}) == 1:
+        later.sort(key=lambda visit: [float(number) for number in NUMBER.findall(labels[visit])])
+    return sorted(labels.keys() - later, key=lambda visit: FIRST_VISITS.index(labels[visit])) + later
