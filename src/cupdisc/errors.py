@@ -11,6 +11,10 @@ class UnreachableError(InputError):
     """A file that could not be opened at all, which a later try may mend."""
 
 
+class NotInstalledError(InputError):
+    """What a package that is not installed would mend."""
+
+
 class NothingDrawnError(InputError):
     """A mask with no disc."""
 
@@ -18,7 +22,9 @@ class NothingDrawnError(InputError):
 def require_extra(extra: str, purpose: str, *modules: str) -> None:
     """Stop with the install command unless the optional `modules` are there."""
     if missing := [module for module in modules if find_spec(module) is None]:
-        raise InputError(f'{purpose} needs {", ".join(missing)}. In cupdisc\'s folder, run: pip install ".[{extra}]"')
+        raise NotInstalledError(
+            f'{purpose} needs {", ".join(missing)}. In cupdisc\'s folder, run: pip install ".[{extra}]"'
+        )
 
 
 def require_training() -> None:

@@ -3,17 +3,21 @@
 import json
 import os
 import re
+import stat
+import sys
 import unicodedata
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from functools import lru_cache
+from contextlib import contextmanager, suppress
+from functools import cache, lru_cache
 from itertools import takewhile
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 from cupdisc.errors import InputError
 
+JOURNAL = "journal.sqlite"
 LOG_SUFFIXES = (".log", ".out", ".err", "log.txt")  # A shell may have put these there for this very command.
 MAX_UNPACKED_BYTES = 300_000_000
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
@@ -54,13 +58,37 @@ def write_json(path: Path, value: object) -> None:
 
 
 def is_output_folder(folder: Path) -> bool:
+    """By its mark or, as copying often leaves hidden files behind, by a run's journal."""
     mark = folder / ".gitignore"
-    return mark.is_file() and mark.read_text(encoding="utf-8", errors="replace") == OUTPUT_MARK
+    marked = mark.is_file() and mark.read_text(encoding="utf-8", errors="replace").startswith(OUTPUT_MARK)
+    return marked or _is_journal(folder / JOURNAL)
+
+
+def _is_journal(path: Path) -> bool:
+    return path.is_file() and any((path.parent / name).exists() for name in ("measurements.csv", "run.json"))
 
 
 def absolute(path: Path) -> Path:
     """Links are not followed, so that names stay those that the user sees."""
     return Path(os.path.normpath(path.absolute()))
+
+
+def relocated(path: str | Path, then: str | Path, now: str | Path) -> Path:
+    """Where `path` is if it has moved together with a folder that was at `then`, perhaps on another system."""
+    system = PurePosixPath if str(then).startswith("/") else PureWindowsPath
+    old, folder = system(path).parts, system(then).parts
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(old, folder, strict=False))))
+    return absolute(Path(now, *[".."] * (len(folder) - shared), *old[shared:])) if shared else Path(path)
+
+
+def checksum(content: bytes) -> list[int]:
+    """A size and a CRC: enough to tell that a file has changed."""
+    return [len(content), zlib.crc32(content)]
+
+
+def as_text(name: str) -> str:
+    """A file's name as people read it, even where the locale cannot decode it."""
+    return name if name.isascii() else name.encode("utf-8", "surrogateescape").decode("utf-8", "replace")
 
 
 def common_folder(folders: Iterable[str]) -> Path:
@@ -81,6 +109,8 @@ def as_folder_name(text: str) -> str:
 
 def as_spelt_on_disk(path: Path) -> Path:
     """A path typed on Windows or macOS may differ from the file's in letter case, or in how accents are composed."""
+    if sys.getfilesystemencoding() == "ascii":  # Such a locale cannot encode accents, which disks hold as UTF-8.
+        path = Path(os.fsdecode(str(path).encode("utf-8", "surrogateescape")))
     if path.parent == path or os.path.lexists(path):
         return path
     parent = as_spelt_on_disk(path.parent)
@@ -97,7 +127,7 @@ def _listing(folder: Path, version: int) -> dict[str, list[str]]:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", name).casefold()
+    return unicodedata.normalize("NFC", as_text(name)).casefold()
 
 
 def open_archive(path: Path, limit: int = MAX_UNPACKED_BYTES) -> zipfile.ZipFile:
@@ -135,16 +165,38 @@ def _unlistable(error: OSError) -> None:
     raise InputError(f"{error.filename}: cannot be listed ({error.strerror}). Check its permissions and its drive.")
 
 
-def claim_folder(folder: Path, overwrite: bool = False, inputs: Iterable[Path] = ()) -> None:
-    """Make `folder` ours to write in. It must be new or empty, or hold results that may be overwritten."""
+def claim_folder(folder: Path, overwrite: bool = False, inputs: Iterable[str | Path] = ()) -> None:
+    """Make `folder` ours to write in. It must be new or empty, or hold results that may be overwritten.
+
+    It may hold none of the `inputs`, which are all that the command reads.
+    """
     if folder.is_file():
         raise InputError(f"{folder}: is a file. Give --out a folder.")
-    if inside := [path for path in inputs if path.resolve().is_relative_to(folder.resolve())]:
-        raise InputError(f"{folder}: holds the input {inside[0]}, which could be overwritten. Choose another --out.")
+    if inside := next(_inside(folder, inputs), None):
+        raise InputError(f"{folder}: holds the input {inside}, which could be overwritten. Choose another --out.")
     names = [child.name for child in folder.iterdir()] if folder.exists() else []
     occupied = any(_visible(name) and not name.endswith(LOG_SUFFIXES) for name in names)
     if not is_output_folder(folder) and (occupied or ".gitignore" in names):
         raise InputError(f"{folder}: holds other files, which could be lost. Give --out a new or empty folder.")
     if occupied and not overwrite:
         raise InputError(f"{folder}: already holds results. Choose another --out, or add --overwrite.")
-    write_text(folder / ".gitignore", OUTPUT_MARK)
+    if ".gitignore" not in names:
+        write_text(folder / ".gitignore", OUTPUT_MARK)
+
+
+def _inside(folder: Path, paths: Iterable[str | Path]) -> Iterator[str | Path]:
+    """Those that are in `folder`, by any link or spelling. Each parent is looked up once."""
+    if not folder.is_dir():
+        return
+
+    @cache
+    def within(place: str) -> bool:
+        real = Path(place).resolve()
+        return any(os.path.exists(above) and above.samefile(folder) for above in (real, *real.parents))  # noqa: PTH110 (it never raises)
+
+    for path in paths:
+        plain = False
+        with suppress(OSError):
+            plain = stat.S_ISREG(os.lstat(path).st_mode)
+        if within(os.path.dirname(path) if plain else str(path)):  # noqa: PTH120 (it is run for every input)
+            yield path
