@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from cupdisc.errors import InputError, raise_all
 from cupdisc.files import absolute, common_folder, name_under, visible_files
+from cupdisc.images.painted import MASK_SUFFIXES
 from cupdisc.images.photo import PHOTO_SUFFIXES, is_photo_file
 from cupdisc.people import eye_named, id_named, look_alikes, loosely
 from cupdisc.people.names import NamePattern
@@ -131,31 +132,36 @@ def _kept_apart(entries: Mapping[str, Entry], tables: Mapping[str, Path]) -> dic
 
 def _entries(given: Path, column: str, ours: Collection[str], problems: list[str]) -> Iterator[Entry]:
     if given.is_dir():
-        yield from _walk(given)
+        yield from _walk(given, column)
     elif given.suffix.lower() in TABLE_SUFFIXES:
-        rows = read_file_list(given, column)
-        visits, own = Visits(row["visit"] for row in rows), _own_places(rows[0], column, ours) if rows else {}
-        for row in rows:
-            try:
-                yield _listed(row, column, visits, own)
-            except InputError as error:
-                problems.append(f"{row}: {error}")
+        if rows := read_file_list(given, column):
+            yield from _of_table(rows, column, ours, problems)
     elif given.exists() or given.suffix.lower() in PHOTO_SUFFIXES:
         yield Entry(str(absolute(given)), given.as_posix())
     else:
         problems.append(f"{given}: there is no such file or folder. Check the path and its drive.")
 
 
-def _walk(folder: Path) -> Iterator[Entry]:
+def _walk(folder: Path, column: str) -> Iterator[Entry]:
     skipped: Counter[str] = Counter()
     for path in visible_files(folder):
-        if is_photo_file(path):
+        if is_photo_file(path) or (column == "mask" and path.name.lower().endswith(MASK_SUFFIXES)):
             yield Entry(str(absolute(path)), path.as_posix())
         else:
             skipped[path.suffix.lower() or "no extension"] += 1
     if skipped:
         kinds = ", ".join(kind for kind, _ in skipped.most_common(5))
         log.info("%s: passed over %d files that are not photos (%s).", folder, skipped.total(), kinds)
+
+
+def _of_table(rows: list[Row], column: str, ours: Collection[str], problems: list[str]) -> Iterator[Entry]:
+    visits = Visits((row["visit"] for row in rows), rows[0].headings.get("visit", ""))
+    own = _own_places(rows[0], column, ours)
+    for row in rows:
+        try:
+            yield _listed(row, column, visits, own)
+        except InputError as error:
+            problems.append(f"{row}: {error}")
 
 
 def _own_places(row: Row, column: str, ours: Collection[str]) -> dict[str, int]:

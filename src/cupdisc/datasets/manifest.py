@@ -73,13 +73,14 @@ def _raters_columns(rows: Sequence[Row]) -> dict[str, dict[str, str]]:
 
 def with_details_read(rows: Sequence[Row], used: Sequence[str], findings: Findings) -> Iterator[Row]:
     """One table's rows, with each detail in its one spelling. Any column but those and the `used` is noted."""
+    headings = rows[0].headings if rows else {}
     understood = {"", "photo", *ABOUT_THE_PHOTO, *used}
-    if others := [name for row in rows[:1] for column, name in row.headings.items() if column not in understood]:
+    if others := [name for column, name in headings.items() if column not in understood]:
         findings.notes.append(
             f"{rows[0].table}: passed over the columns {listed(others)}. "
             "If one holds the patient or the split, name it so."
         )
-    visits = Visits(row["visit"] for row in rows)
+    visits = Visits((row["visit"] for row in rows), headings.get("visit", ""))
     for row in rows:
         try:
             details = _details(row, visits)

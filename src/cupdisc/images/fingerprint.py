@@ -57,7 +57,7 @@ class Seen:
 
 def _keys(fingerprint: str) -> list[str]:
     digest, _, bits = fingerprint.partition("-")
-    bands = (f"{start}:{bits[start : start + BAND_DIGITS]}" for start in range(len(bits) - BAND_DIGITS + 1))
+    bands = (f"{start}:{bits[start : start + BAND_DIGITS]}" for start in range(0, len(bits), BAND_DIGITS))
     return [digest, *bands] if digest else []
 
 
@@ -84,7 +84,7 @@ def _pattern(photo: Photo) -> Floats | None:
     small = np.asarray(grey.resize((SIDE, SIDE), Image.Resampling.BILINEAR, whole))
     detail = _blurred(small, 1) - _blurred(small, 1.5)
     contrast = np.sqrt(_blurred(detail**2, 2.25) + NOISE**2)
-    inside = _blurred((small > 0.1 * np.percentile(small, 90)).astype(np.float32), 2.25) ** 8
+    inside = _blurred((small > 0.1 * np.percentile(small, 90)).astype(np.float32), 2.25) ** 32
     pattern = detail / contrast * inside
     return pattern if np.abs(pattern).max() > 0.1 else None
 

@@ -3,6 +3,7 @@
 import re
 
 from cupdisc.errors import InputError
+from cupdisc.people.ids import loosely
 
 EYE_SPELLINGS = {
     **dict.fromkeys(("r", "right", "od", "re", "rt"), "right"),
@@ -12,7 +13,7 @@ EYE_SPELLINGS = {
 
 def eye_named(text: object) -> str:
     """Left or right from any usual spelling, such as "Right eye (OD)". Empty for None, NaN and empty text."""
-    written = str(text).strip().lower()
+    written = loosely(str(text)).strip()
     if written in ("", "none", "nan", "<na>"):
         return ""
     words = re.findall(r"[^\W_]+", written.replace(".", "").replace("eye", " "))

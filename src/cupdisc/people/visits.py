@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from cupdisc.errors import InputError
 from cupdisc.people.ids import id_named, loosely
 
 YEAR_LAST = re.compile(r"(\d\d?)([/._ -]) ?(\d\d?)\2 ?(\d{4}|\d\d)(?![\d.])")
 YEAR_FIRST = re.compile(r"(19|20)\d\d([/._ -]\d\d?[/._ -]\d|[01]\d[0-3]\d($|[T_ ]|\d{6}$))")
+SERIAL = re.compile(r"([2-5]\d{4})([.,]\d+)?")  # A spreadsheet's date that lost its format: days since 1900.
 MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 NUMBER = re.compile(r"\d+(?:\.\d+)?")
 FIRST_VISITS = ("screening", "baseline", "bl", "initial", "first", "before", "pre", "preop", "pre-op")
@@ -18,7 +19,8 @@ FIRST_VISITS = ("screening", "baseline", "bl", "initial", "first", "before", "pr
 class Visits:
     """The visits of one table. Whether the day or the month comes first is told by those dates that leave no doubt."""
 
-    def __init__(self, written: Iterable[str]) -> None:
+    def __init__(self, written: Iterable[str], heading: str = "") -> None:
+        self._serials = "date" in heading.lower()
         dates = [(int(found[1]), int(found[3])) for text in set(written) if (found := YEAR_LAST.match(text))]
         self._day_first = {first > 12 for first, second in dates if min(first, second) <= 12 < max(first, second)}
         self._named: dict[str, str] = {}
@@ -30,6 +32,8 @@ class Visits:
         return self._named[text]
 
     def _date(self, text: str) -> date | None:
+        if self._serials and (found := SERIAL.fullmatch(text)):
+            return date(1899, 12, 30) + timedelta(int(found[1]))
         if found := YEAR_LAST.match(text):
             readings = {day_first: _parsed(text, day_first) for day_first in (True, False)}
             if readings[True] == readings[False]:
