@@ -9,16 +9,17 @@ from cupdisc.datasets.inventory import Inventory, check_dataset
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Choices, MissingCup
 from cupdisc.datasets.synthetic import DEFAULT_RATERS, SyntheticRater, write_synthetic_eyes
-from cupdisc.datasets.writing import write_masks, write_polygons
+from cupdisc.datasets.writing import files_read, write_masks, write_polygons
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, absolute, claim_folder
+from cupdisc.tasks.fundus.misplaced import misplacement_check
 
 TARGETS = ("manifest", "labelme", "cvat")
 
 
 def check(datasets: Paths, *, mask_values: str | None = None, missing_cup: MissingCup | None = None) -> Inventory:
     """Open every photo and outline. Returns who graded what, with all errors and warnings in `findings`."""
-    return check_dataset(read_datasets(datasets, Choices(mask_values, missing_cup)))
+    return check_dataset(read_datasets(datasets, Choices(mask_values, missing_cup)), misplacement_check())
 
 
 def convert(
@@ -52,8 +53,8 @@ def convert(
     else:
         raise InputError("Give a data set; or graders' exports as --rater NAME=FILE, with --photos FOLDER.")
     data = with_details(data, Path(patients)) if patients else data
-    check_dataset(data).findings.settle()
-    claim_folder(out, overwrite, data.inputs)
+    check_dataset(data, misplacement_check()).findings.settle()
+    claim_folder(out, overwrite, files_read(data, patients))
     if to == "manifest":
         return write_masks(data.records, out, lambda case: case.gradings, least_side=1)
     return write_polygons(data.records, out, to)

@@ -8,7 +8,8 @@ from typing import Any
 from cupdisc.api.fusions import fusion_named
 from cupdisc.datasets.predictions import read_predictions
 from cupdisc.datasets.reading import read_datasets
-from cupdisc.datasets.records import Choices, Record, raters_of
+from cupdisc.datasets.records import Record, raters_of
+from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.evaluation import job
 from cupdisc.evaluation.raters import RaterStudy, study_raters
@@ -53,7 +54,7 @@ def evaluate(
     if loaded:
         scorer = job.model_scorer(loaded, fusion)
     else:
-        masks = read_predictions(Path(predictions or ""), data.records, Choices(mask_values, "none"), data.findings)
+        masks = read_predictions(Path(predictions or ""), data, mask_values)
         scorer = job.mask_scorer(masks, fusion)
         if missing := sum(record.photo not in masks for record in records):
             warnings.append(
@@ -62,7 +63,7 @@ def evaluate(
     if reference == "self":
         warnings.append("The self-fusion label comes from a model, so that model's scores against it are circular.")
     data.findings.warnings += warnings
-    claim_folder(out, overwrite, data.inputs)
+    claim_folder(out, overwrite, files_read(data, model, predictions))
     found = job.evaluate(records, data.findings, scorer, full_photos=needs_picture(fusion))
     data.findings.settle()
 
@@ -103,7 +104,7 @@ def compare_raters(
     """Find each rater's biases, their agreement, and the photos to discuss. `model` may be "bundled"."""
     out, data = Path(out), read_datasets(dataset)
     loaded = load(model, threads=1) if model else None
-    claim_folder(out, overwrite, data.inputs)
+    claim_folder(out, overwrite, files_read(data, model))
     study = study_raters(data.records, data.findings, loaded)
     if len(study.groups) > 1:
         groups = "; ".join(", ".join(group["raters"]) for group in study.groups)

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from cupdisc.datasets.checks import Case
+from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
-from cupdisc.datasets.inventory import check_dataset
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, raters_of
-from cupdisc.datasets.writing import photo_names, write_masks
+from cupdisc.datasets.splits import leaks
+from cupdisc.datasets.writing import files_read, pending, photo_names, write_masks
 from cupdisc.errors import InputError, require_training
 from cupdisc.files import Paths, claim_folder
 from cupdisc.fusion import PLAIN_FUSIONS, Fusion, needs_picture
@@ -59,16 +59,16 @@ def fuse(
 ) -> Path:
     """Merge each photo's outlines. Returns the new manifest, beside which are the soft labels and `raters.csv`."""
     out, data = Path(out), read_datasets(dataset)
-    check_dataset(data).findings.settle()
+    data.findings.errors += leaks(data.records, open_test=True)
     fusion, names = fusion_named(method, data.records, model, raters_of(data.records)), photo_names(data.records)
-    claim_folder(out, overwrite, data.inputs)
+    claim_folder(out, overwrite, files_read(data, model))
     views: list[dict[str, object]] = []
 
     def merge(case: Case) -> dict[str, Grading]:
         grading, fused = case.fused(fusion)
         name, whole = names[case.record.photo], (slice(0, case.shape[0]), slice(0, case.shape[1]))
         for structure, label in zip(STRUCTURES[: 1 + grading.cup_graded], fused.label, strict=False):
-            path = out / "soft" / structure / f"{name}.png"
+            path = pending(out) / "soft" / structure / f"{name}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
             Image.fromarray(reframe((255 * label).round().astype(np.uint8), case.surroundings, whole)).save(
                 path, compress_level=1
@@ -83,6 +83,6 @@ def fuse(
         return {f"{case.record.dataset}/{method}": grading}
 
     records = [replace(record, ungradable=()) for record in data.records]
-    manifest = write_masks(records, out, merge, least_side=None if needs_picture(fusion) else 1)
+    manifest = write_masks(records, out, merge, None if needs_picture(fusion) else 1, data.findings)
     write_table(out / "raters.csv", list(views[0]), sorted(views, key=lambda view: str(view["photo"])))
     return manifest

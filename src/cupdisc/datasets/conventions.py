@@ -14,7 +14,7 @@ from cupdisc.geometry import Mask
 from cupdisc.images.masks import PALETTE
 from cupdisc.images.painted import JPEG_NOISE, Colour, Painted, describe, gap, grey
 
-OPTION = "Say which is which with `cupdisc convert --mask-values BACKGROUND,RIM,CUP`."
+OPTION = "Say which is which with --mask-values BACKGROUND,RIM,CUP, which `cupdisc convert` takes for any data set."
 OURS = [(*PALETTE[start : start + 3], 255) for start in (0, 3, 6)]
 CLEAR_MAJORITY = 0.7
 

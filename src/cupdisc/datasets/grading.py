@@ -1,8 +1,9 @@
 """One rater's outlines of one photo, in memory."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from cupdisc.errors import InputError, NothingDrawnError
@@ -27,6 +28,22 @@ Patch = tuple[Mask, Window]  # A mask that fills only this window of its photo.
 MOST_SPILL = 0.25
 
 
+def whole_disc(disc: Mask, cup: Mask) -> Mask:
+    """A disc may be stored as its rim: a ring, or crescents that hold the cup between them where it breaks through."""
+    whole = filled(disc)
+    if whole.any() and 2 * np.count_nonzero(cup & ~whole) > np.count_nonzero(cup):
+        hull = np.zeros(whole.shape, np.uint8)
+        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(whole.view(np.uint8))), (1,))
+        if 2 * np.count_nonzero(cup & ~whole & (hull > 0)) > np.count_nonzero(cup):
+            return filled(whole | cup)
+    return whole
+
+
+def on_one_window(disc: Patch, cup: Patch | None) -> tuple[Mask, Mask, Window]:
+    window = enclosing(patch[1] for patch in (disc, cup) if patch and (patch is disc or patch[0].any()))
+    return reframe(*disc, window), reframe(*(cup or NO_CUP), window), window
+
+
 @dataclass(frozen=True, eq=False)
 class Grading:
     """An empty cup that was graded means "no cup"; one that was not graded says nothing."""
@@ -37,25 +54,27 @@ class Grading:
     spill: float = 0.0  # The share of the drawn cup that lay outside the disc, and was cut off.
 
     @classmethod
-    def of(cls, disc: Patch, cup: Patch | None, where: object, most_spill: float = MOST_SPILL) -> "Grading":
+    def of(cls, disc: Patch, cup: Patch | None, where: object) -> "Grading":
         """With `cup` None, the cup was not graded. Errors name `where`."""
-        window = enclosing(patch[1] for patch in (disc, cup) if patch and (patch is disc or patch[0].any()))
-        whole = filled(reframe(*disc, window))
-        inner = filled(reframe(*cup, window)) if cup else np.zeros_like(whole)
-        if not whole.any():
-            raise NothingDrawnError(f"{where}: no disc is drawn. Outline it; or mark it ungradable, or leave it out.")
+        outer, inner, window = on_one_window(disc, cup)
+        whole, inner = whole_disc(outer, inner), filled(inner)
         spill = float(np.count_nonzero(inner & ~whole) / (np.count_nonzero(inner) or 1))
-        if spill > most_spill:
+        if spill > MOST_SPILL and whole.any():
             swapped = np.count_nonzero(whole & inner) > 0.9 * np.count_nonzero(whole)
             fix = "The disc and the cup seem swapped; swap them back." if swapped else "Draw the cup inside the disc."
             raise InputError(f"{where}: {spill:.0%} of the cup lies outside its disc. {fix}")
+        return replace(cls.as_painted(whole, whole & inner, window, where), cup_graded=cup is not None, spill=spill)
+
+    @classmethod
+    def as_painted(cls, disc: Mask, cup: Mask, window: Window, where: object) -> "Grading":
+        """With nothing mended or refused but the want of a disc, as another tool's prediction is scored."""
+        if not disc.any():
+            raise NothingDrawnError(f"{where}: no disc is drawn. Outline it; or mark it ungradable, or leave it out.")
         rows, columns = (
             slice(outer.start + tight.start, outer.start + tight.stop)
-            for outer, tight in zip(window, window_of(whole), strict=True)
+            for outer, tight in zip(window, window_of(disc | cup), strict=True)
         )
-        return cls(
-            reframe(np.stack([whole, whole & inner]), window, (rows, columns)), (rows, columns), cup is not None, spill
-        )
+        return cls(reframe(np.stack([disc, cup]), window, (rows, columns)), (rows, columns))
 
     def on(self, window: Window) -> Mask:
         return reframe(self.masks, self.window, window)

@@ -1,65 +1,157 @@
-"""Finding the photo that a mask's or an export's name stands for."""
+"""Finding the photo that a mask's, an export's or a table's name stands for."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 
-from cupdisc.datasets.records import Choices, Findings, Source
+from cupdisc.datasets.records import Choices, Dataset, Findings, Source
 from cupdisc.datasets.sources import LabelImage, MaskPair
 from cupdisc.errors import InputError
+from cupdisc.files import absolute, as_spelt_on_disk, common_folder
+from cupdisc.images.painted import MASK_SUFFIXES
 
-UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")  # Label Studio's.
-TAG = re.compile(r"(.+?)[ _.-]+(mask|seg|segmentation|labels?|gt|roiset|disc|disk|cup)")
+TAG = re.compile(r"(.+?)[ _.-]+(mask|seg|segmentation|labels?|gt|pred|prediction|roiset|disc|disk|cup)")
 STRUCTURE_WORDS = {"disc": "disc", "disk": "disc", "cup": "cup"}
+EXTENSION = re.compile(f"(?<=.)({'|'.join(map(re.escape, (*MASK_SUFFIXES, '.json', '.zip', '.roi')))})$")
+# These say what kind of file is in them, and not whose it is.
+KIND_FOLDER = re.compile(
+    r"(photo|image|img|mask|label|annotation|seg|segmentation|pred|prediction)s?(tr|ts)?|gt|dis[ck]|cup"
+)
+UPLOAD_FOLDER = re.compile(r"(^|.*/)upload/\d+/")  # Label Studio's own, as is the prefix, unless that is a date.
+UPLOAD_PREFIX = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d)[0-9a-f]{8}(-|__)(?P<name>.+)")
+ROBOFLOW_NAME = re.compile(r"(?P<name>.+?)(_(jpe?g|png|bmp|tiff?|webp))?\.rf\.\w{16,}")
+NNUNET_CHANNEL = "_0000"
+
+Folders = tuple[str, ...]
+Key = tuple[str, str]  # Who spells it so, or nobody in particular, and a file's name.
 
 
-def _parts(name: str) -> tuple[str, ...]:
-    return PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/").lower()).parts
+def _plain(name: str) -> str:
+    return unicodedata.normalize("NFC", name).replace("\\", "/").lower()
 
 
-def _stem(name: str) -> str:
-    return PurePosixPath(name.removesuffix(".gz")).stem
+def _parts(name: str) -> Folders:
+    return tuple(part for part in _plain(name).split("/") if part not in ("", ".", ".."))
+
+
+def stem_of(name: str) -> str:
+    """In lower case. Only a known extension goes: the end of `p1.od` or of a DICOM UID is part of the name."""
+    return EXTENSION.sub("", PurePosixPath(_plain(name)).name)
+
+
+def _telling(folders: Folders) -> Folders:
+    return tuple(folder for folder in folders if not KIND_FOLDER.fullmatch(folder))
+
+
+def _series(folder: str) -> str:
+    return re.sub(r"\d+", "0", folder)
+
+
+def _hyphenated(stem: str) -> str:
+    return re.sub(r"[\W_]+", "-", stem).strip("-")
+
+
+def _keys_of_photo(file: str) -> set[Key]:
+    stem = stem_of(file)
+    uploaded = {re.sub(r"[^-\w.]", "", name.strip().replace(" ", "_")) for name in (file, stem)}
+    return {
+        ("", file),
+        ("", stem),
+        ("spaceless", stem.replace(" ", "_")),
+        ("nnunet", stem.removesuffix(NNUNET_CHANNEL)),
+        ("roboflow", _hyphenated(stem)),
+        *(("upload", name) for name in uploaded),
+    }
+
+
+def _keys_of_name(file: str) -> Iterator[tuple[Key, str]]:
+    """The likeliest first, each with the structure that the name adds."""
+    stem = stem_of(file)
+    yield ("", file), ""
+    tagged = TAG.fullmatch(stem)
+    for name, word in [(stem, ""), *([tagged.groups()] if tagged else [])]:
+        keys = [(speller, name) for speller in ("", "spaceless", "nnunet")]
+        if upload := UPLOAD_PREFIX.fullmatch(name):
+            keys += [("upload", upload["name"] + file[len(stem) :]), ("upload", upload["name"])]
+        if roboflow := ROBOFLOW_NAME.fullmatch(name):
+            keys.append(("roboflow", _hyphenated(roboflow["name"])))
+        yield from ((key, STRUCTURE_WORDS.get(word, "")) for key in keys)
 
 
 class PhotoFinder:
-    def __init__(self, photos: Iterable[Path]) -> None:
+    """A name fits a photo if one's path is the end of the other's. The photo's path starts at `root`."""
+
+    def __init__(self, photos: Iterable[Path], root: Path | None = None) -> None:
         self.photos = list(photos)
-        self._named: dict[str, list[Path]] = defaultdict(list)
-        for photo in self.photos:
-            name = _parts(photo.name)[0]
-            for key in {name, _stem(name), _stem(name).replace(" ", "_")}:
-                self._named[key].append(photo)
+        self._root = root or common_folder(str(photo.parent) for photo in self.photos)
+        self._at: dict[tuple[Key, Folders], list[Path]] = defaultdict(list)  # By all its folders below the root.
+        self._under: dict[tuple[Key, Folders], list[Path]] = defaultdict(list)  # By any number of its last folders.
+        self._root_names = _telling(_parts(self._root.as_posix()))[-1:]
+        self._known, inner = dict.fromkeys(self.photos), set[str]()
+        for photo in self._known:
+            *above, file = _parts(photo.as_posix())
+            own = _parts("/".join(photo.parent.parts[len(self._root.parts) :]))
+            inner.update(_telling(own))
+            ends = {path[cut:] for path in (tuple(above), _telling(tuple(above))) for cut in range(len(path) + 1)}
+            for key in _keys_of_photo(file):
+                for folders in {own, _telling(own)}:
+                    self._at[key, folders].append(photo)
+                for folders in ends:
+                    self._under[key, folders].append(photo)
+        self._series = {_series(folder) for folder in (*inner, *_telling(_parts(self._root.name)))}
+
+    def __contains__(self, photo: Path) -> bool:
+        return photo in self._known
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "PhotoFinder":
+        """The root is the folder that the photos were given in, or else the one that holds them and their manifest."""
+        photos = [record.photo for record in dataset.records]
+        shared = common_folder(str(photo.parent) for photo in photos)
+        given = (absolute(path if path.is_dir() else path.parent) for path in dataset.inputs)
+        roots = [common_folder([str(shared), str(folder)]) for folder in given]
+        return cls(photos, max(roots, key=lambda root: len(root.parts), default=shared))
 
     def find(self, name: str) -> tuple[Path, str]:
         """The photo, and the structure that the name's last word adds to it, if any."""
-        *folders, file = _parts(name) or ("",)
-        tagged = TAG.fullmatch(_stem(file))
-        tries = [
-            (file, ""),
-            (_stem(file), ""),
-            (UPLOAD_PREFIX.sub("", file), ""),
-            (_stem(UPLOAD_PREFIX.sub("", file)), ""),
-        ]
-        for key, word in [*tries, *([tagged.groups()] if tagged else [])]:
-            if candidates := self._named.get(key):
-                return _closest(candidates, folders, name), STRUCTURE_WORDS.get(word, "")
+        *folders, file = _parts(UPLOAD_FOLDER.sub("", _plain(name))) or ("",)
+        namesake = None
+        for key, structure in _keys_of_name(file):
+            if not (namesakes := self._under.get((key, ()))):
+                continue
+            # An upload has lost its folders, so it may be any photo of that name.
+            fitting = namesakes if key[0] == "upload" and not folders else self._fitting(key, tuple(folders))
+            if len(fitting) > 1:
+                raise InputError(
+                    f"{name} could be {fitting[0]} or {fitting[1]}. Name its folder too, or rename the photos."
+                )
+            if fitting:
+                return fitting[0], structure
+            namesake = namesake or namesakes[0]
+        if namesake:
+            raise InputError(
+                f"no photo is named like {name}: {namesake} is in another folder. If it is meant, use that folder."
+            )
         raise InputError(f"no photo is named like {name}. Put it among the photos, or rename it.")
 
+    def _fitting(self, key: Key, folders: Folders) -> list[Path]:
+        telling = _telling(folders)
+        for path in (folders, telling):
+            if found := self._at.get((key, path)) or self._under.get((key, path)):
+                return found
+        for cut, old_root in enumerate(telling, 1):
+            if found := self._at.get((key, telling[cut:])):
+                return [] if self._is_elsewhere(old_root, found[0]) else found
+        return []
 
-def _closest(candidates: list[Path], folders: list[str], name: str) -> Path:
-    """Photos of one name are told apart by the folders that they share with it."""
-    ours = [folder for folder in folders if folder not in STRUCTURE_WORDS][::-1]
-
-    def shared(photo: Path) -> int:
-        pairs = zip(_parts(photo.parent.as_posix())[::-1], ours, strict=False)
-        return next((depth for depth, (a, b) in enumerate(pairs) if a != b), len(ours))
-
-    best = sorted(candidates, key=shared, reverse=True)
-    if len(best) > 1 and shared(best[0]) == shared(best[1]):
-        raise InputError(f"{name} could be {best[0]} or {best[1]}. Give the photos different names.")
-    return best[0]
+    def _is_elsewhere(self, folder: str, photo: Path) -> bool:
+        """Whether a name's extra folder is another patient's or site's, and not what the root was once called."""
+        if folder in self._root_names:
+            return False
+        twin = self._root.parent.joinpath(folder, *photo.parts[len(self._root.parts) :])
+        return _series(folder) in self._series or as_spelt_on_disk(twin).is_file()
 
 
 def masks_by_photo(
@@ -67,6 +159,7 @@ def masks_by_photo(
 ) -> dict[Path, Source]:
     """One rater's mask files: `x.png`, or `x_disc.png` with `x_cup.png`, or `disc/x.png` with `cup/x.png`."""
     found: dict[Path, dict[str, Path]] = defaultdict(dict)
+    disputed = set()
     for path in files:
         name = path.relative_to(folder).as_posix()
         try:
@@ -78,9 +171,14 @@ def masks_by_photo(
             (STRUCTURE_WORDS[part] for part in _parts(name)[:-1] if part in STRUCTURE_WORDS), ""
         )
         if (other := found[photo].setdefault(structure, path)) != path:
-            findings.errors.append(f"{path} and {other}: are both masks of {photo.name}. Keep one.")
+            findings.errors.append(
+                f"{path} and {other}: are both masks of {photo.name}. Keep one, or give each rater's folder by itself."
+            )
+            disputed.add(photo)
     sources: dict[Path, Source] = {}
     for photo, masks in found.items():
+        if photo in disputed:
+            continue
         if masks.keys() == {""}:
             sources[photo] = LabelImage(masks[""])
         elif "disc" in masks and "" not in masks:

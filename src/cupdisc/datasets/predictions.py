@@ -1,30 +1,67 @@
-"""Another tool's masks, matched to a data set's photos by name."""
+"""Another tool's masks, matched to a data set's photos by name, and read as they are however poor."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from cupdisc.datasets.conventions import Convention
+from cupdisc.datasets.grading import Grading, on_one_window, whole_disc
 from cupdisc.datasets.matching import PhotoFinder, masks_by_photo
-from cupdisc.datasets.records import Choices, Findings, Record, Source
-from cupdisc.datasets.sources import with_conventions
+from cupdisc.datasets.records import Choices, Dataset, Findings, Source
+from cupdisc.datasets.sources import LabelImage, MaskPair, assumed_convention, decide_convention, painted_for
 from cupdisc.errors import InputError
 from cupdisc.files import is_output_folder, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
 
-RATER = "the predictions"
+MOST_UNMATCHED_SHOWN = 5
 
 
-def read_predictions(
-    folder: Path, records: Sequence[Record], choices: Choices, findings: Findings
-) -> dict[Path, Source]:
+@dataclass(frozen=True)
+class Prediction:
+    masks: LabelImage | MaskPair
+
+    def __str__(self) -> str:
+        return str(self.masks)
+
+    def ignores_exif(self, shape: tuple[int, int]) -> bool:
+        return self.masks.ignores_exif(shape)
+
+    def read(self, shape: tuple[int, int]) -> Grading:
+        if isinstance(self.masks, MaskPair):
+            disc, cup, window = on_one_window(*self.masks.patches(shape))
+            return Grading.as_painted(whole_disc(disc, cup), cup, window, self)
+        assert self.masks.convention
+        painted = painted_for(self.masks.path, shape)
+        labels = painted.everywhere(self.masks.convention.colours_in(painted))
+        return Grading.as_painted(labels > 0, labels == 2, (slice(0, shape[0]), slice(0, shape[1])), self)
+
+
+def read_predictions(folder: Path, dataset: Dataset, mask_values: str | None) -> dict[Path, Source]:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is no folder. Give --predictions the folder of the other tool's masks.")
     folder = folder / "masks" if is_output_folder(folder) and (folder / "masks").is_dir() else folder
     files = [file for file in visible_files(folder) if file.name.lower().endswith(MASK_SUFFIXES)]
-    unmatched = Findings()  # A tool may well have been run on more photos than were graded.
-    masks = masks_by_photo(files, folder, PhotoFinder(record.photo for record in records), choices, unmatched)
-    findings.warnings += unmatched.errors[:5]
+    choices, unmatched = Choices(mask_values, "none"), Findings()  # A tool may have been run on more than was graded.
+    masks = masks_by_photo(files, folder, PhotoFinder.of(dataset), choices, unmatched)
     if not masks:
-        raise InputError(f"{folder}: no mask there is named after a photo of the data set. Name each like its photo.")
-    decided = with_conventions(
-        [Record(photo, "", {RATER: source}) for photo, source in masks.items()], choices, findings
-    )
-    findings.settle()
-    return {record.photo: record.sources[RATER] for record in decided}
+        first = "Name each like its photo." if not unmatched.errors else f"For one, {unmatched.errors[0]}"
+        raise InputError(f"{folder}: no mask there is named after a photo of the data set. {first}")
+    dataset.findings.warnings += unmatched.errors[:MOST_UNMATCHED_SHOWN]
+    if more := len(unmatched.errors[MOST_UNMATCHED_SHOWN:]):
+        dataset.findings.warnings.append(f"{folder}: {more} more masks are not scored.")
+    if images := {photo: mask for photo, mask in masks.items() if isinstance(mask, LabelImage)}:
+        convention = _convention([image.path for image in images.values()], dataset, choices)
+        dataset.findings.notes.append(f"Read the predictions as {convention}.")
+        masks |= {photo: replace(image, convention=convention) for photo, image in images.items()}
+    return {photo: Prediction(mask) for photo, mask in masks.items() if isinstance(mask, LabelImage | MaskPair)}
+
+
+def _convention(paths: list[Path], dataset: Dataset, choices: Choices) -> Convention:
+    """Poor shapes may not show which value is the cup. The values are then taken to mean what the raters' do."""
+    try:
+        return decide_convention(paths, choices, f"{paths[0]} and the other predictions")
+    except InputError:
+        images = (source for record in dataset.records for source in record.sources.values())
+        usual = dict.fromkeys(image.convention for image in images if isinstance(image, LabelImage))
+        if not choices.mask_values and (convention := assumed_convention(paths, list(filter(None, usual)))):
+            return convention
+        raise

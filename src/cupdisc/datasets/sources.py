@@ -1,6 +1,7 @@
 """Outlines kept in mask files: one label image, or a disc image and a cup image."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -14,7 +15,7 @@ from cupdisc.datasets.grading import NO_CUP, Grading, Patch
 from cupdisc.datasets.records import Choices, Findings, MissingCup, Record
 from cupdisc.errors import InputError
 from cupdisc.geometry import filled
-from cupdisc.images.painted import Painted, describe, gap, read_painted
+from cupdisc.images.painted import Colour, Painted, describe, gap, grey, is_nifti, read_painted
 
 FILES_TO_DECIDE_BY = 7
 MISSING_CUP_FIX = "Say what that means with `cupdisc convert --missing-cup none` (there is no cup) or `ungraded`."
@@ -44,6 +45,9 @@ class LabelImage:
 
     def __str__(self) -> str:
         return str(self.path)
+
+    def ignores_exif(self, shape: tuple[int, int]) -> bool:
+        return is_nifti(self.path)  # As ITK does, and so ITK-SNAP and 3D Slicer.
 
     def read(self, shape: tuple[int, int] | None) -> Grading:
         painted, convention = painted_for(self.path, shape), self.convention or Convention(*OURS)
@@ -86,9 +90,15 @@ class MaskPair:
     def __str__(self) -> str:
         return f"{self.disc} and {self.cup.name}" if self.cup else str(self.disc)
 
-    def read(self, shape: tuple[int, int]) -> Grading:
+    def ignores_exif(self, shape: tuple[int, int]) -> bool:
+        return is_nifti(self.disc)
+
+    def patches(self, shape: tuple[int, int]) -> tuple[Patch, Patch | None]:
         cup = _structure(self.cup, shape) if self.cup else absent_cup(self.missing_cup, self)
-        return Grading.of(_structure(self.disc, shape), cup, self)
+        return _structure(self.disc, shape), cup
+
+    def read(self, shape: tuple[int, int]) -> Grading:
+        return Grading.of(*self.patches(shape), self)
 
 
 def _structure(path: Path, shape: tuple[int, int]) -> Patch:
@@ -106,6 +116,28 @@ def decide_convention(paths: list[Path], choices: Choices, where: str) -> Conven
     stride = max(1, len(paths) // FILES_TO_DECIDE_BY)
     spread = (path for start in range(stride) for path in paths[start::stride])
     return agreed(list(islice(filter(None, map(_convention_if_readable, spread)), FILES_TO_DECIDE_BY)), where)
+
+
+def assumed_convention(paths: list[Path], usual: Sequence[Convention] = ()) -> Convention | None:
+    """Where geometry cannot tell: the first usual convention that has the masks' values, or one paint as the disc."""
+    backgrounds: Counter[Colour] = Counter()
+    paints: set[Colour] = set()
+    for path in paths[:: max(1, len(paths) // FILES_TO_DECIDE_BY**2)]:
+        with suppress(InputError):
+            painted = read_painted(path)
+            backgrounds[painted.background] += 1
+            paints.update(painted.paints())
+    background = max(backgrounds, key=backgrounds.__getitem__, default=grey(0))
+    paints = (paints | backgrounds.keys()) - {background}
+    plain = [Convention(grey(0), grey(1), grey(2)), Convention(*OURS), *usual]
+    if len(paints) == 1:  # A lone paint is no cup, whatever it means elsewhere.
+        (paint,) = paints
+        unused = max(map(grey, (0, 128, 255)), key=lambda colour: min(gap(colour, background), gap(colour, paint)))
+        plain = [
+            *(convention for convention in plain if convention.rim == paint),
+            Convention(background, paint, unused),
+        ]
+    return next((convention for convention in plain if {background, *paints} <= set(convention)), None)
 
 
 def _convention_if_readable(path: Path) -> Convention | None:
@@ -127,8 +159,12 @@ def with_conventions(records: list[Record], choices: Choices, findings: Findings
         try:
             conventions[rater] = decide_convention(paths, choices, f"{paths[0]} and the other masks of {rater}")
         except InputError as error:
-            findings.errors.append(str(error))
-            undecided.add(rater)
+            cups_graded = any(image.cup_graded for images in by_test.values() for image in images)
+            if not cups_graded and not choices.mask_values and (convention := assumed_convention(paths)):
+                conventions[rater] = convention
+            else:
+                findings.errors.append(str(error))
+                undecided.add(rater)
     for convention in dict.fromkeys(conventions.values()):
         raters = ", ".join(rater for rater in conventions if conventions[rater] == convention)
         findings.notes.append(f"Read the masks of {raters} as {convention}.")

@@ -1,16 +1,18 @@
 """A data set written out: as a manifest with masks, or as polygons for graders to correct."""
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from cupdisc.datasets.annotations import cvat, labelme
-from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.cases import Case
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.manifest import relative, write_manifest
-from cupdisc.datasets.records import Findings, Record, Source
+from cupdisc.datasets.records import Dataset, Findings, Record, Source
 from cupdisc.datasets.sources import LabelImage
 from cupdisc.files import as_folder_name, common_folder, name_under
 from cupdisc.geometry import Floats
@@ -25,23 +27,51 @@ def photo_names(records: Sequence[Record]) -> dict[Path, str]:
     return {record.photo: name_under(root, record.photo) for record in records}
 
 
+def files_read(dataset: Dataset, *others: str | Path | None) -> list[Path]:
+    """Every table, folder, photo and outline of a data set, with any `others`: what no result may be written over."""
+    sources = (source for record in dataset.records for source in record.sources.values())
+    outlines = (value for source in sources for value in vars(source).values() if isinstance(value, Path))
+    photos = (record.photo for record in dataset.records)
+    return [*dataset.inputs, *map(Path, filter(None, others)), *outlines, *photos]
+
+
+def pending(out: Path) -> Path:
+    """Where files wait until `write_masks` has read everything, so that a fault leaves earlier results whole."""
+    return out / ".pending"
+
+
 def write_masks(
-    records: Sequence[Record], out: Path, regrade: Callable[[Case], dict[str, Grading]], least_side: int | None
+    records: Sequence[Record],
+    out: Path,
+    regrade: Callable[[Case], dict[str, Grading]],
+    least_side: int | None,
+    findings: Findings | None = None,
 ) -> Path:
-    """Write each photo's gradings, as `regrade` gives them, and their manifest. The photos stay where they are."""
+    """Write each photo's gradings, as `regrade` gives them, and their manifest. The photos stay where they are.
+
+    Without `findings`, the data set's warnings are taken to have been given.
+    """
     names = photo_names(records)
 
     def write(case: Case) -> Record:
         sources: dict[str, Source] = {}
         for rater, grading in regrade(case).items():
-            path = out / "masks" / as_folder_name(own_name(rater)) / f"{names[case.record.photo]}.png"
-            write_labels(grading.labels(case.shape), path)
-            sources[rater] = LabelImage(path, grading.cup_graded)
+            name = Path("masks", as_folder_name(own_name(rater)), f"{names[case.record.photo]}.png")
+            write_labels(grading.labels(case.shape), pending(out) / name)
+            sources[rater] = LabelImage(out / name, grading.cup_graded)
         return replace(case.record, sources=sources)
 
-    findings = Findings()
-    written = {record.photo: record for record in survey(records, findings, write, least_side)}
-    Findings(findings.errors).settle()
+    shutil.rmtree(pending(out), ignore_errors=True)
+    try:
+        found = findings or Findings()
+        written = {record.photo: record for record in survey(records, found, write, least_side)}
+        (findings or Findings(found.errors)).settle()
+        for file in filter(Path.is_file, list(pending(out).rglob("*"))):
+            path = out / file.relative_to(pending(out))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(path)
+    finally:
+        shutil.rmtree(pending(out), ignore_errors=True)
     write_manifest([written.get(record.photo, replace(record, sources={})) for record in records], out / "manifest.csv")
     return out / "manifest.csv"
 

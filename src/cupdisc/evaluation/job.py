@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cupdisc.datasets.checks import Case, open_record, survey
+from cupdisc.datasets.cases import Case, open_record
+from cupdisc.datasets.checks import survey
+from cupdisc.datasets.orientation import read_upright
 from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import NothingDrawnError, raise_all
 from cupdisc.evaluation.pictures import case_view
@@ -59,11 +61,12 @@ def mask_scorer(masks: Mapping[Path, Source], fusion: Fusion) -> Scorer:
     def scorer(case: Case) -> Scored:
         source = masks.get(case.record.photo)
         try:
-            grading = source.read(case.shape) if source else None
+            grading = read_upright(source, case.record.photo, case.shape) if source else None
         except NothingDrawnError:
             grading = None
         truth = Truth.of(case, fusion, grading.window if grading else None)
         scores = score(Guess.of_mask(grading, truth) if grading else None, truth)
+        scores.pop("vcdr_coverage", None)  # Masks come with no interval.
         return Scored(
             case.record,
             "ok" if grading else "refused",

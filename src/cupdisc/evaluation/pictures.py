@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from cupdisc.datasets.checks import Case
+from cupdisc.datasets.cases import Case
 from cupdisc.geometry import Floats
 from cupdisc.images.overlay import data_uri
 from cupdisc.inference.views import PICTURE_SIZE, paths

@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from cupdisc.datasets.checks import Case, open_record, survey
+from cupdisc.datasets.cases import Case, open_record
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.errors import InputError

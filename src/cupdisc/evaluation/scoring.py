@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cupdisc.datasets.checks import Case
+from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
 from cupdisc.fusion import Drawings, Fusion, majority, needs_picture
 from cupdisc.geometry import STRUCTURES, Floats, Mask, Window, enclosing, sigmoid

@@ -51,6 +51,12 @@ class Painted:
         gaps = np.abs(self.colours[:, None] - np.array(declared)).max(2)
         return gaps.argmin(1).astype(np.uint8)[self.codes], gaps.min(1)[self.codes]
 
+    def everywhere(self, declared: list[Colour]) -> NDArray[np.uint8]:
+        """Which declared colour is nearest, over the whole picture."""
+        labels = np.full(self.shape, np.argmin([gap(self.background, colour) for colour in declared]), np.uint8)
+        labels[self.window] = self.nearest(declared)[0]
+        return labels
+
     def paints(self) -> list[Colour]:
         """The colours that fill areas, commonest first, as against those of JPEG noise and of soft edges."""
         gaps = np.abs(self.colours - self.background).max(1)
@@ -75,9 +81,13 @@ class Painted:
         return (gaps > gaps.max() / 2)[self.codes]
 
 
+def is_nifti(path: Path) -> bool:
+    return path.name.lower().endswith(NIFTI_SUFFIXES)
+
+
 def read_painted(path: Path) -> Painted:
     try:
-        pixels, palette, noise = (_nifti(path), [], 0) if path.name.lower().endswith(NIFTI_SUFFIXES) else _picture(path)
+        pixels, palette, noise = (_nifti(path), [], 0) if is_nifti(path) else _picture(path)
     except DECODING_ERRORS as error:
         raise InputError(f"{path}: the mask is damaged, or no picture ({error}). Export it again as PNG.") from error
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
@@ -131,7 +141,23 @@ def _nifti(path: Path) -> NDArray[Any]:
     labels = np.asarray(volume.dataobj, np.float32).squeeze()
     if labels.ndim != 2:
         raise InputError(f"{path}: is a volume of shape {volume.shape}. Export one flat label image a photo.")
-    return _whole(labels.T)  # Stored as (x, y). Its affine is no guide: ITK's would turn it upside down.
+    axes = [axis for axis, length in enumerate(volume.shape) if length > 1]
+    return _whole(_as_placed(labels, volume.affine, axes).T if max(axes) < 3 else labels.T)
+
+
+def _as_placed(labels: NDArray[Any], affine: NDArray[Any], axes: list[int]) -> NDArray[Any]:
+    """Labels as (x, y), where the affine lays them on a photo that ITK has opened.
+
+    ITK's photo starts at the origin, and runs to NIfTI's left and back. An affine that lays the labels elsewhere, as
+    the identity does, was not written for that photo and says nothing.
+    """
+    steps, origin = -affine[:2, axes], -affine[:2, 3]
+    if abs(steps[0, 1] * steps[1, 0]) > abs(steps[0, 0] * steps[1, 1]):
+        labels, steps = labels.T, steps[:, ::-1]
+    for axis, step in enumerate(steps.diagonal()):
+        if step < 0 and abs(origin[axis] / step + labels.shape[axis] - 1) < 1.5:
+            labels = np.flip(labels, axis)
+    return labels
 
 
 def _whole(values: NDArray[Any]) -> NDArray[np.float32]:

@@ -20,8 +20,10 @@ def read(path: Path, content: dict[str, Any]) -> list[Annotated]:
         shapes[annotation["image_id"]] += [
             Shape(labels[annotation["category_id"]], paint) for paint in paints or [None]
         ]
+    if orphans := shapes.keys() - {image["id"] for image in content["images"]}:
+        raise ValueError(f"it has outlines on image {orphans.pop()}, which it does not list")
     return [
-        Annotated(path, image["file_name"], shapes[image["id"]], (image["height"], image["width"]))
+        Annotated(path, image["file_name"], shapes[image["id"]], (image.get("height"), image.get("width")))
         for image in content["images"]
     ]
 

@@ -1,143 +1,184 @@
 """Graders' exports, in any tools' formats, as one data set."""
 
+import posixpath
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from cupdisc.datasets.annotations import coco, cvat, imagej, label_studio, labelme
-from cupdisc.datasets.annotations.outlines import MALFORMED, Outlined, meaning
-from cupdisc.datasets.annotations.shapes import Annotated, read_export, read_json
-from cupdisc.datasets.matching import TAG, PhotoFinder, masks_by_photo
+from cupdisc.datasets.annotations.formats import read_files
+from cupdisc.datasets.annotations.outlines import Outlined, meaning
+from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated
+from cupdisc.datasets.matching import PhotoFinder, masks_by_photo
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record, Source
 from cupdisc.datasets.sources import with_conventions
 from cupdisc.errors import InputError
-from cupdisc.files import absolute, open_archive, visible_files
+from cupdisc.files import absolute, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
 from cupdisc.images.photo import is_photo_file
 
-EXPORT_SUFFIXES = (".json", ".xml", ".zip", ".roi")
-
-Verdicts = dict[Path, dict[str, Source | None]]  # By photo and rater. None is "ungradable".
+EYE_TAGS = {"right": r"od|right( eye)?", "left": r"os|left( eye)?"}
 
 
-def read_exports(exports: Sequence[tuple[str, Path]], photos: Path, dataset: str, choices: Choices) -> Dataset:
+@dataclass(frozen=True)
+class Export:
+    """What one --rater gave."""
+
+    rater: str  # Empty if the tool is to say.
+    path: Path
+    folder: Path
+    files: list[Path]
+    annotated: list[Annotated]
+
+    @property
+    def masks(self) -> list[Path]:
+        """Pictures are masks only where there is no export: LabelMe keeps its files beside the photos."""
+        return [] if self.annotated else [file for file in self.files if file.name.lower().endswith(MASK_SUFFIXES)]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    photo: Path
+    rater: str
+    source: Source | None  # None is "ungradable".
+    tags: Sequence[str] = ()
+
+
+def read_exports(given: Sequence[tuple[str, Path]], photos: Path, dataset: str, choices: Choices) -> Dataset:
     """Each export is a rater's name, which may be empty if the tool stores it, and a file or a folder."""
     if not photos.is_dir():
         raise InputError(f"{photos}: is no folder. Give --photos the folder of the graded photos.")
-    findings, verdicts = Findings(), Verdicts()
-    listed = [
-        (rater, export, list(visible_files(export)) if export.is_dir() else [export]) for rater, export in exports
-    ]
-    # A folder is of masks only if it holds no export: LabelMe keeps its files beside the photos.
-    masks = {absolute(file) for _, _, files in listed if not any(map(_is_export, files)) for file in files}
-    finder = PhotoFinder(file for file in visible_files(absolute(photos)) if is_photo_file(file) and file not in masks)
-    for rater, export, files in listed:
+    findings = Findings()
+    exports = [export for rater, path in given if (export := _open(rater, path, findings))]
+    masks = {absolute(file) for export in exports for file in export.masks}
+    root = absolute(photos)
+    finder = PhotoFinder((file for file in visible_files(root) if is_photo_file(file) and file not in masks), root)
+    verdicts: dict[Path, dict[str, Verdict]] = defaultdict(dict)
+    first_in: dict[str, Export] = {}
+    for export in exports:
         try:
-            for photo, name, source in _verdicts(rater, export, files, finder, choices, findings):
-                if f"{dataset}/{name}" in verdicts.setdefault(photo, {}):
-                    findings.errors.append(f"{export}: {name} graded {photo.name} twice. Delete one grading.")
-                verdicts[photo][f"{dataset}/{name}"] = source
+            found = list(_verdicts(export, finder, choices, findings))
         except InputError as error:
             findings.errors.append(str(error))
-    records = [
-        Record(
-            photo,
-            dataset,
-            {rater: source for rater, source in verdicts.get(photo, {}).items() if source},
-            tuple(rater for rater, source in verdicts.get(photo, {}).items() if not source),
-        )
-        for photo in finder.photos
-    ]
-    return Dataset(with_conventions(records, choices, findings), findings, [photos, *(export for _, export in exports)])
-
-
-def _is_export(file: Path) -> bool:
-    return file.suffix.lower() in EXPORT_SUFFIXES
-
-
-def _verdicts(
-    rater: str, export: Path, files: list[Path], finder: PhotoFinder, choices: Choices, findings: Findings
-) -> Iterable[tuple[Path, str, Source | None]]:
-    folder = export if export.is_dir() else export.parent
-    if not export.exists():
-        raise InputError(f"{export}: there is no such file or folder. Check the path.")
-    if any(map(_is_export, files)):
-        annotated = [photo for photo in _read_files(filter(_is_export, files), folder, findings) if photo.shapes]
-        yield from _drawn(rater, export, annotated, finder, choices, findings)
-    elif pictures := [file for file in files if file.name.lower().endswith(MASK_SUFFIXES)]:
-        for photo, source in masks_by_photo(pictures, folder, finder, choices, findings).items():
-            yield photo, rater or folder.name, source
-    else:
-        raise InputError(f"{export}: holds no LabelMe, CVAT, Label Studio, COCO, ImageJ, NIfTI or mask file.")
-
-
-def _drawn(
-    rater: str, export: Path, annotated: list[Annotated], finder: PhotoFinder, choices: Choices, findings: Findings
-) -> Iterable[tuple[Path, str, Source | None]]:
-    labels = Counter(shape.label for photo in annotated for shape in photo.shapes)
-    meanings = {label: meaning(label, choices) for label in labels if label}
-    if meanings and "" not in labels and not {"disc", "ungradable"} & set(meanings.values()):
-        raise InputError(
-            f"{export}: none of its labels ({', '.join(labels)}) says disc. Give --disc-label and --cup-label."
-        )
-    decided = ", ".join(f"{label!r} as {kind or 'nothing'}" for label, kind in meanings.items())
-    findings.notes.append(f"{export}: read {decided or 'the larger of two unnamed shapes as the disc'}.")
-    if rater and len(inside := {photo.rater for photo in annotated} - {""}) > 1:
-        raise InputError(f"{export}: holds the work of {len(inside)} raters. Give it to --rater without a name.")
-    for photo in annotated:
-        kinds = {meanings.get(shape.label, "unnamed") for shape in photo.shapes} - {None}
-        if kinds and not (rater or photo.rater):
-            raise InputError(f"{export}: does not say whose work it is. Give it as --rater NAME={export}.")
-        try:
-            if kinds:
-                yield (
-                    finder.find(photo.photo)[0],
-                    rater or photo.rater,
-                    None if "ungradable" in kinds else Outlined(photo, choices),
+            continue
+        for rater in dict.fromkeys(verdict.rater for verdict in found):
+            if (first := first_in.setdefault(rater, export)) is not export and not export.rater:
+                _report_namesakes(rater, first, export, findings)
+        for verdict in found:
+            if verdicts[verdict.photo].setdefault(f"{dataset}/{verdict.rater}", verdict) is not verdict:
+                findings.errors.append(
+                    f"{export.path}: {verdict.rater} graded {verdict.photo.name} twice. If two people did, export each "
+                    "job or person by itself, and give each its own --rater. Otherwise delete one grading."
                 )
+    records = [_record(photo, dataset, verdicts[photo]) for photo in finder.photos]
+    return Dataset(with_conventions(records, choices, findings), findings, [photos, *(path for _, path in given)])
+
+
+def _open(rater: str, path: Path, findings: Findings) -> Export | None:
+    if not path.exists():
+        findings.errors.append(f"{path}: there is no such file or folder. Check the path.")
+        return None
+    folder, files = (path, list(visible_files(path))) if path.is_dir() else (path.parent, [path])
+    errors = len(findings.errors)
+    export = Export(rater, path, folder, files, read_files(files, folder, findings))
+    return export if export.annotated or len(findings.errors) == errors else None
+
+
+def _report_namesakes(rater: str, first: Export, second: Export, findings: Findings) -> None:
+    """An account's name is one person's. A folder's name is not, nor need Label Studio's number be."""
+    both = f"{first.path} and {second.path}"
+    if second.masks:
+        findings.errors.append(f"{both}: would both be the rater {rater!r}. Give each as --rater NAME=FOLDER.")
+    elif rater.isdigit():
+        findings.warnings.append(
+            f"{both}: user {rater} of each is taken for one person, which is so only if they come from one server."
+        )
+
+
+def _record(photo: Path, dataset: str, verdicts: dict[str, Verdict]) -> Record:
+    tags = [tag.strip().lower() for verdict in verdicts.values() for tag in verdict.tags]
+    eyes = [eye for eye, words in EYE_TAGS.items() if any(re.fullmatch(words, tag) for tag in tags)]
+    return Record(
+        photo,
+        dataset,
+        {rater: verdict.source for rater, verdict in verdicts.items() if verdict.source},
+        tuple(rater for rater, verdict in verdicts.items() if not verdict.source),
+        eye=eyes[0] if len(eyes) == 1 else "",
+    )
+
+
+def _verdicts(export: Export, finder: PhotoFinder, choices: Choices, findings: Findings) -> Iterator[Verdict]:
+    if not (export.annotated or export.masks):
+        raise InputError(f"{export.path}: holds no LabelMe, CVAT, Label Studio, COCO, ImageJ, NIfTI or mask file.")
+    used = {*export.masks, *(photo.file for photo in export.annotated)}
+    if unread := [file for file in export.files if file not in used and absolute(file) not in finder]:
+        findings.notes.append(f"{export.path}: passed over {len(unread)} other files, such as {unread[0].name}.")
+    for photo, source in masks_by_photo(export.masks, export.folder, finder, choices, findings).items():
+        yield Verdict(photo, export.rater or absolute(export.folder).name, source)
+    if export.annotated:
+        yield from _drawn(export, finder, choices, findings)
+
+
+def _drawn(export: Export, finder: PhotoFinder, choices: Choices, findings: Findings) -> Iterator[Verdict]:
+    labels = Counter(shape.label for photo in export.annotated for shape in photo.shapes)
+    meanings = {label: meaning(label, choices) for label in labels if label}
+    if meanings and UNNAMED not in labels and not {"disc", "ungradable"} & set(meanings.values()):
+        raise InputError(
+            f"{export.path}: none of its labels ({', '.join(labels)}) says disc. Give --disc-label and --cup-label."
+        )
+    decided = [f"{label!r} as {kind or 'nothing'}" for label, kind in meanings.items()]
+    decided += ["the larger of two unnamed shapes as the disc, where none is labelled"] * (UNNAMED in labels)
+    if decided:
+        findings.notes.append(f"{export.path}: read {', '.join(decided)}.")
+    if export.rater and len(inside := {photo.rater for photo in export.annotated if photo.shapes} - {""}) > 1:
+        raise InputError(f"{export.path}: holds the work of {len(inside)} raters. Give it to --rater without a name.")
+    graded = False
+    for photo in export.annotated:
+        kinds = {meanings.get(shape.label, "unnamed") for shape in photo.shapes} - {None}
+        kinds |= {meaning(tag, choices) for tag in photo.tags} & {"ungradable"}
+        if not kinds:
+            if outlines := [shape.label for shape in photo.shapes if shape.paint]:
+                findings.warnings.append(
+                    f"{photo.file}: {photo.photo} is left out for {export.rater or photo.rater or 'its rater'}, as "
+                    f"none of its labels ({', '.join(outlines)}) says disc or cup. Label them like the others."
+                )
+            continue
+        if not (rater := export.rater or photo.rater):
+            raise InputError(
+                f"{export.path}: does not say whose work it is. If it is one person's, give it as "
+                f"--rater NAME={export.path}; if not, export each job or person by itself."
+            )
+        graded = True
+        try:
+            source = None if "ungradable" in kinds else Outlined(photo, choices)
+            yield Verdict(_photo_of(photo, export.folder, finder, findings), rater, source, photo.tags)
         except InputError as error:
             findings.errors.append(f"{photo.file}: {error}")
+    if not graded:
+        raise InputError(f"{export.path}: holds no outline. Export it again with its annotations, or leave it out.")
 
 
-def _read_files(files: Iterable[Path], folder: Path, findings: Findings) -> list[Annotated]:
-    found: list[Annotated] = []
-    loose: dict[str, list[Annotated]] = defaultdict(list)  # ImageJ may keep a photo's two ROIs in two files.
-    for file in files:
+def _photo_of(annotated: Annotated, folder: Path, finder: PhotoFinder, findings: Findings) -> Path:
+    def find(name: str) -> Path:
+        if not annotated.beside:
+            return finder.find(name)[0]
+        if (beside := absolute(annotated.file.parent / name)) in finder:
+            return beside
+        within = annotated.file.parent.relative_to(folder).as_posix()
+        return finder.find(posixpath.normpath(posixpath.join(within, name)))[0]
+
+    found, failures = {}, []
+    for name in [annotated.photo, *filter(None, [annotated.other_name])]:
         try:
-            for photo in _read_file(file, folder):
-                (loose[photo.photo] if file.suffix.lower() == ".roi" else found).append(photo)
+            found[name] = find(name)
         except InputError as error:
-            findings.errors.append(str(error))
-        except MALFORMED as error:
-            findings.errors.append(f"{file}: is damaged, or no export that cupdisc knows ({error}). Export it again.")
-    return found + [
-        replace(parts[0], shapes=[shape for part in parts for shape in part.shapes]) for parts in loose.values()
-    ]
-
-
-def _read_file(file: Path, folder: Path) -> Iterable[Annotated]:
-    name = file.relative_to(folder)
-    match file.suffix.lower():
-        case ".xml":
-            return cvat.read(file, read_export(file))
-        case ".roi":
-            tagged = TAG.fullmatch(file.stem.lower())
-            stem, label = tagged.groups() if tagged else (file.stem, "")
-            return imagej.read(file, name.with_stem(stem).as_posix(), [(label, read_export(file))])
-        case ".zip":
-            with open_archive(file) as archive:
-                if "annotations.xml" in archive.namelist():
-                    return cvat.read(file, archive.read("annotations.xml"))
-                rois = [
-                    member
-                    for member in map(Path, archive.namelist())
-                    if member.suffix == ".roi" and member.name[0] != "."
-                ]
-                if not rois:
-                    raise ValueError("it holds neither annotations.xml nor ROIs; unpack other zips first")
-                return imagej.read(file, name.as_posix(), [(roi.stem, archive.read(roi.as_posix())) for roi in rois])
-    content = read_json(file)
-    if isinstance(content, list):
-        return label_studio.read(file, content)
-    return coco.read(file, content) if "categories" in content else labelme.read(file, content)
+            failures.append(error)
+    if not found:
+        raise failures[0]
+    photo, *others = dict.fromkeys(found.values())
+    if others:
+        raise InputError(f"it could be of {photo} or of {others[0]}. {annotated.if_both}")
+    if annotated.photo not in found:
+        findings.notes.append(f"{annotated.file}: no photo is called {annotated.photo!r}; it is taken to be {photo}.")
+    return photo

@@ -1,5 +1,7 @@
 """Label Studio's JSON export: a list of tasks, each with its raters' annotations."""
 
+import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,27 +9,65 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, polygon
+from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Paint, Shape, polygon
 from cupdisc.datasets.grading import Patch
+from cupdisc.errors import InputError
 from cupdisc.geometry import Pixels, ellipse
 from cupdisc.images.photo import PHOTO_SUFFIXES
+
+TAG_TYPES = ("choices", "taxonomy", "textarea", "rating", "number", "datetime")
 
 
 def read(path: Path, tasks: list[dict[str, Any]]) -> Iterator[Annotated]:
     for task in tasks:
-        # The key is the project's choice, and the value a URL that may carry the path in its query.
-        names = (unquote(part).rpartition("=")[2] for value in task["data"].values() for part in str(value).split("?"))
-        photo = next((name for name in names if name.lower().endswith(tuple(PHOTO_SUFFIXES))), "")
+        photos = {key: name for key, value in task["data"].items() if (name := _photo_in(value))}
         for annotation in task.get("annotations") or task.get("completions") or ():
-            if not (annotation.get("was_cancelled") or annotation.get("skipped")):
-                items, who = [item for item in annotation["result"] if "value" in item], annotation.get("completed_by")
+            if annotation.get("was_cancelled") or annotation.get("skipped"):
+                continue
+            who = annotation.get("completed_by")
+            by_photo = defaultdict(list)
+            for item in filter(lambda item: "value" in item, annotation["result"]):
+                by_photo[_drawn_on(item, photos, path)].append(item)
+            for photo, items in by_photo.items():
                 sizes = (
                     (item["original_height"], item["original_width"]) for item in items if "original_height" in item
                 )
-                shapes = [Shape(label, _paint(item)) for item in items for label in _labels(item)]
-                yield Annotated(
-                    path, photo, shapes, next(sizes, None), str(who["id"] if isinstance(who, dict) else who or "")
-                )
+                tags = [label for item in items if item["type"] in TAG_TYPES for label in _labels(item)]
+                rater = str(who["id"] if isinstance(who, dict) else who or "")
+                yield Annotated(path, photo, _shapes(items), next(sizes, None), rater, tags)
+
+
+def _photo_in(value: object) -> str | list[str]:
+    """The value is a URL that may carry the path in its query, or a list of them."""
+    if isinstance(value, list):
+        return names if all(names := [str(_photo_in(url)) for url in value]) else ""
+    names = [unquote(re.sub(r"^d=", "", part)) for part in re.split("[?&]", str(value))]
+    return next((name for name in names if name.lower().endswith(tuple(PHOTO_SUFFIXES))), "")
+
+
+def _drawn_on(item: dict[str, Any], photos: dict[str, str | list[str]], path: Path) -> str:
+    """`to_name` is a picture on the project's screen, which is most often named like its key in the data."""
+    shown = photos.get(item.get("to_name", ""))
+    if shown is None and len(set(map(str, photos.values()))) > 1:
+        if item["type"] in TAG_TYPES:
+            return ""  # Said of the task, and of no one photo.
+        raise InputError(
+            f"{path}: a task has several photos ({', '.join(photos)}), and none is called {item.get('to_name')!r}, "
+            "which was drawn on. Rename that photo's key in the tasks' data to it."
+        )
+    shown = shown or next(iter(photos.values()), "")
+    return shown[item.get("item_index") or 0] if isinstance(shown, list) else shown
+
+
+def _shapes(items: list[dict[str, Any]]) -> list[Shape]:
+    """A region may come twice under one id: once as a bare shape, and once with its labels."""
+    regions = [item for item in items if item["type"] not in TAG_TYPES]
+    labelled = {item.get("id") for item in regions if _labels(item)} - {None}
+    return [
+        Shape(label, _paint(item))
+        for item in regions
+        for label in _labels(item) or [UNNAMED] * (item.get("id") not in labelled)
+    ]
 
 
 def _labels(item: dict[str, Any]) -> list[str]:
@@ -44,7 +84,7 @@ def _paint(item: dict[str, Any]) -> Paint | None:
         return alpha >= 128, (slice(0, height), slice(0, width))
 
     if "points" in value:
-        return polygon(value["points"] * percent)
+        return polygon(np.reshape(value["points"], (-1, 2)) * percent)
     if "radiusX" in value:
         (x, y), (across, down) = [value["x"], value["y"]] * percent, [value["radiusX"], value["radiusY"]] * percent
         return polygon(ellipse(x, y, across, down, value.get("rotation", 0)))

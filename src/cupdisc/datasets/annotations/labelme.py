@@ -10,6 +10,7 @@ import numpy as np
 
 from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, box_at, polygon
 from cupdisc.datasets.grading import Patch
+from cupdisc.datasets.matching import stem_of
 from cupdisc.files import write_json
 from cupdisc.geometry import Floats, ellipse
 from cupdisc.images.photo import open_image
@@ -17,9 +18,21 @@ from cupdisc.images.photo import open_image
 
 def read(path: Path, content: dict[str, Any]) -> list[Annotated]:
     shapes = [Shape(shape["label"], _paint(shape, path)) for shape in content["shapes"]]
-    shapes += [Shape(flag, None) for flag, ticked in (content.get("flags") or {}).items() if ticked]
-    size = (content["imageHeight"], content["imageWidth"]) if content.get("imageHeight") else None
-    return [Annotated(path, content["imagePath"], shapes, size)]
+    flags = [flag for flag, ticked in (content.get("flags") or {}).items() if ticked]
+    photo = (content.get("imagePath") or "").replace("\\", "/")
+    renamed = stem_of(path.stem) != stem_of(photo)  # Renaming files leaves imagePath as it was.
+    return [
+        Annotated(
+            path,
+            photo,
+            shapes,
+            (content.get("imageHeight", 0), content.get("imageWidth", 0)),
+            tags=flags,
+            other_name=path.name if renamed else "",
+            if_both="The file's name says one and its imagePath the other: make them agree.",
+            beside=True,
+        )
+    ]
 
 
 def _paint(shape: dict[str, Any], path: Path) -> Paint | None:

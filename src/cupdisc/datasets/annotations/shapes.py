@@ -16,26 +16,44 @@ from cupdisc.geometry import Floats, fill_polygon
 Paint = Callable[[int, int], Patch]  # Called with the photo's height and width once that size is known to be right.
 
 
-@dataclass(frozen=True)
+UNNAMED = ""
+
+
+@dataclass
 class Shape:
     label: str
-    paint: Paint | None  # None for a tag, or a kind of shape that encloses no outline.
+    paint: Paint | None  # None for a kind of shape that encloses no outline.
+
+    def __post_init__(self) -> None:
+        self.label = UNNAMED if self.label is None else str(self.label)  # JSON may hold anything.
 
 
-@dataclass(frozen=True)
+@dataclass
 class Annotated:
     file: Path  # The export.
     photo: str  # As the tool named it.
     shapes: Sequence[Shape]
     size: tuple[int, int] | None = None  # Height and width, where the tool says.
     rater: str = ""  # Where the tool says.
+    tags: Sequence[str] = ()  # What was said of the whole photo: tags, flags and choices.
+    other_name: str = ""  # What else the photo may be called, where the tool's own name for it can mislead.
+    if_both: str = ""  # The fix, should the two names be those of two photos.
+    beside: bool = False  # The names are paths from the export's own folder.
+    as_stored: bool = False  # The tool does not turn a photo as its EXIF tag says.
+
+    def __post_init__(self) -> None:
+        self.photo = str(self.photo or "")
+        self.size = (int(self.size[0]), int(self.size[1])) if self.size and all(self.size) else None
 
 
 def polygon(points: Floats | Sequence[Any]) -> Paint:
-    corners = np.array(points, float).reshape(-1, 2)
-    if len(corners) < 3 or not np.isfinite(corners).all():
-        raise ValueError("a polygon needs three corners")
-    return lambda height, width: fill_polygon(corners, height, width)
+    def paint(height: int, width: int) -> Patch:  # Not before: a shape that is no disc or cup may be anything.
+        corners = np.array(points, float).reshape(-1, 2)
+        if len(corners) < 3 or not np.isfinite(corners).all():
+            raise ValueError("a polygon needs three corners")
+        return fill_polygon(corners, height, width)
+
+    return paint
 
 
 def box_at(top: int, left: int, rows: int, columns: int, height: int, width: int) -> tuple[slice, slice]:
