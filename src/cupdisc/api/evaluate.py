@@ -15,10 +15,11 @@ from cupdisc.evaluation import job
 from cupdisc.evaluation.raters import RaterStudy, study_raters
 from cupdisc.files import Paths, claim_folder, write_json
 from cupdisc.fusion import needs_picture
-from cupdisc.images.photo import fingerprint
+from cupdisc.images.fingerprint import Seen, fingerprint
 from cupdisc.inference.model import load
 from cupdisc.modelfile import Card
 from cupdisc.panels import as_names, shown_names
+from cupdisc.parallel import in_parallel
 from cupdisc.progress import log
 from cupdisc.report.raters import write_raters_page
 from cupdisc.report.scores import write_evaluation_page
@@ -84,8 +85,12 @@ def evaluate(
 
 
 def _uses(card: Card, records: Sequence[Record]) -> dict[str, str]:
-    known = dict.fromkeys(card.calibrated_on, "calibration") | dict.fromkeys(card.trained_on, "training")
-    return {str(record.photo): known.get(fingerprint(record.photo), "") for record in records if record.photo.is_file()}
+    uses = {"training": Seen(card.trained_on), "calibration": Seen(card.calibrated_on)}
+    photos = [record.photo for record in records]
+    return {
+        str(photo): next((use for use, seen in uses.items() if mark in seen), "")
+        for photo, mark in zip(photos, in_parallel(fingerprint, photos), strict=True)
+    }
 
 
 def _about_overlap(uses: list[str], left_out: bool) -> list[str]:

@@ -59,7 +59,7 @@ def fuse(
 ) -> Path:
     """Merge each photo's outlines. Returns the new manifest, beside which are the soft labels and `raters.csv`."""
     out, data = Path(out), read_datasets(dataset)
-    data.findings.errors += leaks(data.records, open_test=True)
+    data.findings.errors += leaks(data.records)
     fusion, names = fusion_named(method, data.records, model, raters_of(data.records)), photo_names(data.records)
     claim_folder(out, overwrite, files_read(data, model))
     views: list[dict[str, object]] = []

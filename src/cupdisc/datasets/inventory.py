@@ -42,7 +42,7 @@ def check_dataset(dataset: Dataset, check_placement: Callable[[Case], Placement]
     _report_misplaced([(record, placement) for record, placement, _ in seen], dataset.findings)
     marks = [mark for _, _, photo in seen for mark in photo]
     marks += [(rater, "ungradable") for record in dataset.records for rater in record.ungradable]
-    dataset.findings.errors += leaks(dataset.records, open_test=True)
+    dataset.findings.errors += leaks(dataset.records)
     raters: dict[str, Counter[str]] = {}
     for rater, count in sorted(marks):
         raters.setdefault(rater, Counter())[count] += 1

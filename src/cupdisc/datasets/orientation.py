@@ -10,7 +10,7 @@ from PIL import ExifTags, Image
 
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.records import Source
-from cupdisc.images.photo import DECODING_ERRORS
+from cupdisc.images.storage import DECODING_ERRORS
 
 TRANSPOSED = (5, 6, 7, 8)
 REVERSED = ((3, 4, 7, 8), (2, 3, 6, 7))  # The orientations that then reverse the rows, and the columns.

@@ -15,7 +15,8 @@ from cupdisc.datasets.grading import NO_CUP, Grading, Patch
 from cupdisc.datasets.records import Choices, Findings, MissingCup, Record
 from cupdisc.errors import InputError
 from cupdisc.geometry import filled
-from cupdisc.images.painted import Colour, Painted, describe, gap, grey, is_nifti, read_painted
+from cupdisc.images.nifti import is_nifti
+from cupdisc.images.painted import Colour, Painted, describe, gap, grey, read_painted
 
 FILES_TO_DECIDE_BY = 7
 MISSING_CUP_FIX = "Say what that means with `cupdisc convert --missing-cup none` (there is no cup) or `ungraded`."

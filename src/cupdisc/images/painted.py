@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageOps
 
-from cupdisc.errors import InputError, require_extra
+from cupdisc.errors import InputError
 from cupdisc.geometry import Mask, Window, window_of
-from cupdisc.images.photo import DECODING_ERRORS, MAX_PIXELS, PHOTO_SUFFIXES, open_image, read_bytes, too_large
+from cupdisc.images.nifti import NIFTI_SUFFIXES, is_nifti, read_nifti
+from cupdisc.images.storage import DECODING_ERRORS, PHOTO_SUFFIXES, open_image, read_bytes
 
-NIFTI_SUFFIXES = (".nii", ".nii.gz")
 MASK_SUFFIXES = (*PHOTO_SUFFIXES, ".gif", *NIFTI_SUFFIXES)
 JPEG_NOISE = 32
 LEAST_PAINT_SHARE = 0.004
@@ -81,13 +81,9 @@ class Painted:
         return (gaps > gaps.max() / 2)[self.codes]
 
 
-def is_nifti(path: Path) -> bool:
-    return path.name.lower().endswith(NIFTI_SUFFIXES)
-
-
 def read_painted(path: Path) -> Painted:
     try:
-        pixels, palette, noise = (_nifti(path), [], 0) if is_nifti(path) else _picture(path)
+        pixels, palette, noise = (_from_nifti(path), [], 0) if is_nifti(path) else _picture(path)
     except DECODING_ERRORS as error:
         raise InputError(f"{path}: the mask is damaged, or no picture ({error}). Export it again as PNG.") from error
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
@@ -128,36 +124,11 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
     return converted
 
 
-def _nifti(path: Path) -> NDArray[Any]:
-    require_extra("formats", f"{path}: reading NIfTI", "nibabel")
-    import nibabel
-
-    try:
-        volume: Any = nibabel.load(path)
-    except nibabel.filebasedimages.ImageFileError as error:
-        raise ValueError(error) from error
-    if np.prod(volume.shape, dtype=float) > MAX_PIXELS:
-        raise too_large(path)
-    labels = np.asarray(volume.dataobj, np.float32).squeeze()
-    if labels.ndim != 2:
-        raise InputError(f"{path}: is a volume of shape {volume.shape}. Export one flat label image a photo.")
-    axes = [axis for axis, length in enumerate(volume.shape) if length > 1]
-    return _whole(_as_placed(labels, volume.affine, axes).T if max(axes) < 3 else labels.T)
-
-
-def _as_placed(labels: NDArray[Any], affine: NDArray[Any], axes: list[int]) -> NDArray[Any]:
-    """Labels as (x, y), where the affine lays them on a photo that ITK has opened.
-
-    ITK's photo starts at the origin, and runs to NIfTI's left and back. An affine that lays the labels elsewhere, as
-    the identity does, was not written for that photo and says nothing.
-    """
-    steps, origin = -affine[:2, axes], -affine[:2, 3]
-    if abs(steps[0, 1] * steps[1, 0]) > abs(steps[0, 0] * steps[1, 1]):
-        labels, steps = labels.T, steps[:, ::-1]
-    for axis, step in enumerate(steps.diagonal()):
-        if step < 0 and abs(origin[axis] / step + labels.shape[axis] - 1) < 1.5:
-            labels = np.flip(labels, axis)
-    return labels
+def _from_nifti(path: Path) -> NDArray[Any]:
+    values = read_nifti(path)
+    if values.ndim != 2:
+        raise InputError(f"{path}: is in colour. Export it as a label image.")
+    return _whole(values.astype(np.float32))
 
 
 def _whole(values: NDArray[Any]) -> NDArray[np.float32]:

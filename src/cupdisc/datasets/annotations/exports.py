@@ -16,7 +16,7 @@ from cupdisc.datasets.sources import with_conventions
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.images.photo import is_photo_file
+from cupdisc.images.storage import is_photo_file
 
 EYE_TAGS = {"right": r"od|right( eye)?", "left": r"os|left( eye)?"}
 

@@ -13,7 +13,7 @@ from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Paint, Shape
 from cupdisc.datasets.grading import Patch
 from cupdisc.errors import InputError
 from cupdisc.geometry import Pixels, ellipse
-from cupdisc.images.photo import PHOTO_SUFFIXES
+from cupdisc.images.storage import PHOTO_SUFFIXES
 
 TAG_TYPES = ("choices", "taxonomy", "textarea", "rating", "number", "datetime")
 

@@ -13,7 +13,7 @@ from cupdisc.datasets.grading import Patch
 from cupdisc.datasets.matching import stem_of
 from cupdisc.files import write_json
 from cupdisc.geometry import Floats, ellipse
-from cupdisc.images.photo import open_image
+from cupdisc.images.storage import open_image
 
 
 def read(path: Path, content: dict[str, Any]) -> list[Annotated]:

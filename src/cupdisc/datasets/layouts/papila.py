@@ -10,7 +10,7 @@ from cupdisc.datasets.layouts.tree import PICTURE, Tree
 from cupdisc.datasets.records import Record
 from cupdisc.errors import InputError
 from cupdisc.geometry import fill_polygon
-from cupdisc.measure.measurements import eye_named
+from cupdisc.people import eye_named
 from cupdisc.tables import read_table
 
 DIAGNOSES = {"0": "normal", "1": "glaucoma", "2": "suspect"}

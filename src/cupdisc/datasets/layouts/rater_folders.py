@@ -7,7 +7,7 @@ from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.matching import STRUCTURE_WORDS, PhotoFinder, masks_by_photo
 from cupdisc.datasets.records import Record, Source
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.images.photo import is_photo_file
+from cupdisc.images.storage import is_photo_file
 
 PHOTO_FOLDERS = ("photos", "images")
 SHARED_FOLDERS = ("masks", "labels", "annotations", "raters", "graders")
