@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from cupdisc.batch.inputs import Entry, find_pictures
+from cupdisc.batch.inputs import Entry, find_pictures, own_columns
 from cupdisc.batch.orders import failure
 from cupdisc.batch.run import COLUMNS, TABLE
 from cupdisc.datasets.checks import Case, survey
@@ -13,7 +13,7 @@ from cupdisc.datasets.reading import is_dataset, read_datasets
 from cupdisc.datasets.records import Choices, Dataset
 from cupdisc.datasets.sources import LabelImage, decide_convention
 from cupdisc.errors import InputError
-from cupdisc.files import Paths, as_paths, claim_folder
+from cupdisc.files import Paths, as_paths, as_text, claim_folder
 from cupdisc.measure.measurements import measure
 from cupdisc.measure.setting import Header, spacing_of, with_faults
 from cupdisc.panels import own_name
@@ -30,13 +30,15 @@ def measure_masks(
     Returns the rows of `measurements.csv`, which has `predict`'s columns and the rater.
     """
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
-    claim_folder(out, overwrite, inputs)
-    rows = (
-        _of_dataset(read_datasets(inputs, choices))
-        if all(map(is_dataset, inputs))
-        else list(_of_files(inputs, choices))
-    )
-    write_table(out / TABLE, [*COLUMNS, "rater"], rows)
+    if all(map(is_dataset, inputs)):
+        data, own = read_datasets(inputs, choices), []
+        claim_folder(out, overwrite, data.inputs)
+        rows = _of_dataset(data)
+    else:
+        entries, root = find_pictures(inputs, "mask", ours=COLUMNS)
+        claim_folder(out, overwrite, [*inputs, *(entry.path for entry in entries)])
+        rows, own = list(_of_files(entries, root, choices)), own_columns(entries)
+    write_table(out / TABLE, list(dict.fromkeys([*COLUMNS, "rater", *own])), rows)
     return rows
 
 
@@ -55,6 +57,7 @@ def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
         about = {"photo": str(record.photo), "patient": record.patient, "visit": record.visit}
         return [
             about
+            | {"eye_source": "table" if record.eye else "dicom" if header.eye else ""}
             | {"rater": own_name(rater), "mask": str(record.sources[rater])}
             | _row(grading, record.eye, None, header)
             for rater, grading in case.gradings.items()
@@ -65,19 +68,12 @@ def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
     return [row for photo in photos for row in photo]
 
 
-def _of_files(inputs: list[Path], choices: Choices) -> Iterator[dict[str, Any]]:
-    entries, root = find_pictures(inputs, "mask")
+def _of_files(entries: list[Entry], root: Path, choices: Choices) -> Iterator[dict[str, Any]]:
     convention = decide_convention([Path(entry.path) for entry in entries], choices, str(root))
     log.info("Read the masks as %s.", convention)
 
     def row(entry: Entry) -> dict[str, Any]:
-        about = {
-            "photo": entry.shown,
-            "mask": entry.path,
-            "patient": entry.patient,
-            "eye": entry.eye,
-            "visit": entry.visit,
-        }
+        about = entry.about() | {"photo": as_text(entry.shown), "mask": as_text(entry.path)}
         try:
             grading = LabelImage(Path(entry.path), convention=convention).read(None)
         except InputError as error:

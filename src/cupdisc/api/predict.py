@@ -6,19 +6,19 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cupdisc import modelfile
-from cupdisc.batch import pools, run
-from cupdisc.batch.inputs import find_pictures
-from cupdisc.batch.journal import JOURNAL, Journal, open_journal
+from cupdisc.api.results import EARLIER, REPORT, SHARE, TABLES, write_results
+from cupdisc.batch import pools
+from cupdisc.batch.edits import check_tables
+from cupdisc.batch.inputs import find_pictures, own_columns
+from cupdisc.batch.journal import open_journal
 from cupdisc.batch.orders import EXPORTS, MAY_MEND, Options
-from cupdisc.batch.participants import PARTICIPANT_COLUMNS, participants
+from cupdisc.batch.plan import check_options, plan
+from cupdisc.batch.run import COLUMNS, run
 from cupdisc.errors import InputError
-from cupdisc.files import Paths, absolute, as_paths, claim_folder, write_json
-from cupdisc.panels import as_names, members, shown_names
+from cupdisc.files import JOURNAL, Paths, absolute, as_paths, claim_folder, write_json
+from cupdisc.panels import as_names, members
 from cupdisc.parallel import cores
 from cupdisc.progress import log
-from cupdisc.report.pages import write_page
-from cupdisc.report.run import Totals, write_run_page
-from cupdisc.tables import write_table
 from cupdisc.version import __version__
 
 EXAMPLE = Path(modelfile.__file__).parent / "data" / "example.jpg"
@@ -41,6 +41,7 @@ def predict(
     *,
     model: str | Path | None = None,
     panel: str | Sequence[str] | None = None,
+    names: str | None = None,
     masks: bool = True,
     export: str | Sequence[str] | None = None,
     workers: int | None = None,
@@ -50,17 +51,19 @@ def predict(
 ) -> Run:
     """Segment and measure files, folders or the photos that a table lists. The same call resumes a broken run.
 
+    `names` takes details from file names, as in "{patient}_{eye}_{visit}.jpg" or "ukbiobank".
     `export` adds any of "raters", "probabilities", "overlays" and "contours". `timeout` is in seconds a photo.
     """
     out, path = Path(out), absolute(modelfile.model_path(model))
-    card, names = modelfile.read_card(path), as_names(panel)
+    card, asked = modelfile.read_card(path), as_names(panel)
     for part in modelfile.GRAPHS:
         modelfile.read_part(path, card, part)  # So that a damaged model is refused before the folder is touched.
     exports = {*as_names(export), *["masks"] * masks}
     if unknown := exports - set(EXPORTS):
         raise InputError(f"There is no export {min(unknown)!r}. Choose from: {', '.join(EXPORTS[1:])}.")
-    chosen = members(names or card.default_panel, card.raters)
-    entries, root = find_pictures(as_paths(photos))
+    chosen = members(asked or card.default_panel, card.raters)
+    inputs = as_paths(photos)
+    entries, root = find_pictures(inputs, names=names, ours=COLUMNS)
     options = Options(
         model=str(path),
         model_identity=card.identity,
@@ -68,29 +71,32 @@ def predict(
         exports=sorted(exports),
         root=str(root),
         out=str(absolute(out)),
+        own_columns=own_columns(entries),
     )
-    claim_folder(out, overwrite or (out / JOURNAL).exists(), as_paths(photos))
+    claim_folder(out, overwrite or (out / JOURNAL).exists(), [*inputs, *(entry.path for entry in entries)])
     with open_journal(out) as journal:
-        options = run.join(journal, options, overwrite)
+        if overwrite:
+            for table in TABLES:
+                (out / table).unlink(missing_ok=True)
+        else:
+            check_options(journal, options)
+            check_tables(journal, TABLES)
+        due = plan(journal, entries, options, overwrite)
+        if len(due) < len(entries):
+            log.info("%d of %d photos were already done.", len(entries) - len(due), len(entries))
         if scheduler:
             pool = pools.cluster(options, scheduler, timeout)
         else:
             pool = pools.processes(options, workers or cores(), timeout) if len(entries) > 1 else pools.here(options)
-        run.run(entries, options, journal, pool)
-        totals = _write_pages(out, journal)
-        if any(row["patient"] for row in journal.rows()):
-            write_table(out / "participants.csv", PARTICIPANT_COLUMNS, participants(journal.rows()))
-        else:
-            (out / "participants.csv").unlink(missing_ok=True)
-    if totals.photos > len(entries):
-        log.warning("The table keeps %d rows of earlier runs. --overwrite starts afresh.", totals.photos - len(entries))
+        run(journal, due, pool)
+        totals = write_results(journal)
+    if (out / EARLIER).exists():
+        log.info("Photos of earlier runs that were not asked for now are in %s.", out / EARLIER)
     counts = {status: totals.statuses[status] for status in ("ok", "review", "refused")}
     record = {"cupdisc": __version__, "finished": datetime.now(UTC).isoformat(timespec="seconds")}
-    asked = {"model": path.name, "model_identity": card.identity, "panel": names or card.default_panel}
-    write_json(
-        out / "run.json",
-        record | asked | {"raters": chosen, "root": options["root"], "exports": options["exports"], "photos": counts},
-    )
+    used = {"model": path.name, "model_identity": card.identity, "panel": asked or card.default_panel, "raters": chosen}
+    places = {"root": options["root"], "out": options["out"]}
+    write_json(out / "run.json", record | used | places | {"exports": options["exports"], "photos": counts})
     return Run(out, **counts, may_mend=sum(totals.codes[code] for code in MAY_MEND))
 
 
@@ -104,16 +110,12 @@ def draw_report(folder: str | Path, photos: Paths = (), *, share: bool = False) 
     folder = Path(folder)
     if not (folder / JOURNAL).is_file():
         raise InputError(f"{folder}: holds no run. Give the folder that `cupdisc predict` wrote.")
-    with open_journal(folder) as journal:
-        if share:
-            return write_page(folder / "share.html", "share", totals=Totals.of(journal.rows()))
+    with open_journal(folder, shared=True) as journal:
+        if not journal.options:
+            raise InputError(f"{folder}: its run never began. Run `cupdisc predict` again.")
         for photo in as_paths(photos):
-            run.draw(journal, photo)
-        _write_pages(folder, journal)
-    return folder / "report.html"
+            from cupdisc.batch.drawing import draw  # It loads what runs a model, which a run leaves to its workers.
 
-
-def _write_pages(out: Path, journal: Journal) -> Totals:
-    totals, panel = Totals.of(journal.rows()), shown_names((journal.options or {}).get("panel", []))
-    write_run_page(out / "report.html", totals, journal.rows(), journal.views(), panel)
-    return totals
+            draw(journal, photo)
+        write_results(journal, tables=False, share=share)
+    return folder / (SHARE if share else REPORT)

@@ -2,8 +2,12 @@
 
 from typing import Any, TypedDict
 
+from cupdisc.files import as_text
+
 EXPORTS = ("masks", "raters", "probabilities", "overlays", "contours")
-MAY_MEND = frozenset({"unreachable", "crashed", "timed_out"})  # Reason codes that a second run tries again.
+MAY_MEND = frozenset({"unreachable", "not_installed", "crashed", "timed_out"})  # Codes that a second run tries again.
+
+Written = list[Any]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
 
 
 class Options(TypedDict):
@@ -13,6 +17,7 @@ class Options(TypedDict):
     exports: list[str]
     root: str  # The folder that `masks/` mirrors.
     out: str
+    own_columns: list[str]  # The user's, which the tables carry.
 
 
 class Order(TypedDict):
@@ -26,10 +31,16 @@ class Order(TypedDict):
 
 class Outcome(TypedDict):
     row: dict[str, Any]
-    files: dict[str, int]  # Sizes, by name under `out`.
+    stamp: list[int] | None  # The photo's size, CRC and time. None if it is to be tried again.
+    basis: dict[str, Any] | None  # What restates the row for another eye or scale.
+    files: list[Written]
+    kept: list[str]  # Files that were not replaced, as they hold a person's edits.
     view: dict[str, Any] | None
 
 
 def failure(code: str, reason: str) -> Outcome:
-    row = {"status": "refused", "reason": reason[:1].upper() + reason[1:], "reason_code": code}
-    return {"row": row, "files": {}, "view": None}
+    return of_row({"status": "refused", "reason": as_text(reason[:1].upper() + reason[1:]), "reason_code": code})
+
+
+def of_row(row: dict[str, Any]) -> Outcome:
+    return {"row": row, "stamp": None, "basis": None, "files": [], "kept": [], "view": None}

@@ -15,6 +15,10 @@ def command(
     out: Out,
     model: Model = None,
     panel: Panel = None,
+    names: Annotated[
+        str | None,
+        Option(metavar="PATTERN", help='Take details from names: "{patient}_{eye}_{visit}.jpg", or ukbiobank.'),
+    ] = None,
     masks: Annotated[bool, Option(help="Write a mask for each photo.")] = True,
     export: Annotated[list[str] | None, Option(help="Also write: overlays, probabilities, raters, contours.")] = None,
     workers: Annotated[int | None, Option(min=1, help="Processes.", show_default="a core each")] = None,
@@ -28,6 +32,7 @@ def command(
         out,
         model=model,
         panel=panel,
+        names=names,
         masks=masks,
         export=listed(export),
         workers=workers,
@@ -41,7 +46,9 @@ def command(
 def conclude(run: "Run") -> None:
     print(f"{run.ok} ok, {run.review} to review, {run.refused} refused.")
     print(f"See {run.out / 'report.html'} and {run.out / 'measurements.csv'}.")
+    if (run.out / "participants.csv").exists():
+        print(f"Patients are in {run.out / 'participants.csv'} and {run.out / 'change.csv'}.")
     if run.may_mend:
-        print(f"{run.may_mend} photos could not be reached or finished. Run the same command to try them again.")
+        print(f"{run.may_mend} photos could not be reached, decoded or finished. The same command tries them again.")
     if run.may_mend or not run.ok + run.review:
         raise Exit(1)

@@ -2,13 +2,14 @@
 
 import io
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from cupdisc.errors import InputError, NotInstalledError, require_extra
-from cupdisc.images.storage import MAX_PIXELS, too_large
+from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, is_dicom, read_bytes, too_large
 
 GREYS = ("MONOCHROME1", "MONOCHROME2", "PALETTE COLOR")  # Those with one sample a pixel.
 
@@ -85,3 +86,10 @@ class Dicom:
                 "Export it again."
             )
         file.SamplesPerPixel, file.PlanarConfiguration = samples, file.get("PlanarConfiguration") or 0
+
+
+def eye_in_header(path: Path) -> str:
+    """For a file that gave no result. Empty unless it is DICOM, and says."""
+    with suppress(InputError, *DECODING_ERRORS):
+        return Dicom(data, path).eye if is_dicom(data := read_bytes(path)) else ""
+    return ""

@@ -50,7 +50,12 @@ class Totals:
 
 
 def write_run_page(
-    path: Path, totals: Totals, rows: Iterable[dict[str, Any]], views: Iterable[dict[str, Any]], panel: Sequence[str]
+    path: Path,
+    totals: Totals,
+    rows: Iterable[dict[str, Any]],
+    views: Iterable[dict[str, Any]],
+    panel: Sequence[str],
+    tables: Sequence[str],
 ) -> Path:
     table = ([_short(row.get(column)) for column in TABLE_COLUMNS] for row in rows)
     lowest_first = heapq.nsmallest(MOST_ROWS, table, key=lambda row: row[TABLE_COLUMNS.index("quality")] or 0)
@@ -65,7 +70,7 @@ def write_run_page(
             [view for view in unasked if view["status"] == "ok"],
         ),
     ]
-    return write_page(path, "run", totals=totals, rows=lowest_first, galleries=galleries, panel=panel)
+    return write_page(path, "run", totals=totals, rows=lowest_first, galleries=galleries, panel=panel, tables=tables)
 
 
 def _short(value: Any) -> Any:
