@@ -153,6 +153,10 @@ def test_after_a_kill_the_same_command_gives_the_unbroken_table(cohort, tmp_path
         process.send_signal(getattr(signal, how))
         assert b"Traceback" not in process.communicate()[1]
     assert len(table(tmp_path)) < len(unbroken)
+    cut_short = (tmp_path / "measurements.csv").read_bytes()
+    (tmp_path / "measurements.csv").write_bytes(cut_short.replace(b",ok,", b",seen,", 1))
+    assert "has been edited" in run("predict", photos, "--out", tmp_path).stderr
+    (tmp_path / "measurements.csv").write_bytes(cut_short[:-9])
     assert "already done" in run("predict", photos, "--out", tmp_path).stderr
     assert table(tmp_path) == unbroken
 
@@ -193,11 +197,9 @@ def test_other_options_or_a_second_run_in_the_same_folder_are_refused(photos, tm
     cupdisc.predict(photos / "a", out)
     with pytest.raises(cupdisc.InputError, match="different panel"):
         cupdisc.predict(photos / "a", out, panel="riga/r1")
-    with pytest.raises(cupdisc.InputError, match="different folder"):
-        cupdisc.predict(photos / "b", out)
     with open_journal(out):
         assert "another run" in run("predict", photos / "a", "--out", out).stderr
-    cupdisc.predict(photos / "b", out, overwrite=True)
+    cupdisc.predict(photos / "b", out, panel="riga/r1", overwrite=True)
     assert len(table(out)) == len(list(out.rglob("*.png"))) == 1
 
 

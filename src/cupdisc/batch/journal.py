@@ -11,7 +11,7 @@ from typing import Any
 from cupdisc.batch.migrations import migrate
 from cupdisc.batch.orders import Written
 from cupdisc.errors import InputError
-from cupdisc.files import JOURNAL, absolute, relocated
+from cupdisc.files import JOURNAL, absolute, as_text, relocated
 
 FORMAT_VERSION = 2
 EARLIER = "earlier"
@@ -63,7 +63,7 @@ class Record:
 
     @property
     def row(self) -> dict[str, Any]:
-        row = self.about | (self.reading or {}) | {"mask": self.mask}
+        row = self.about | (self.reading or {}) | {"mask": as_text(self.mask)}
         if not row.get("eye"):
             return row | {"eye_source": ""}
         return row | {"eye_source": self.about.get("eye_source") or row.get("eye_source") or "dicom"}

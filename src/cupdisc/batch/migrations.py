@@ -7,7 +7,7 @@ import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from statistics import fmean
 from typing import Any
 
@@ -40,6 +40,7 @@ def migrate(db: sqlite3.Connection, folder: Path, schema: Iterable[str]) -> None
 
 
 def _copy_photos(db: sqlite3.Connection, folder: Path, root: str) -> None:
+    system = PurePosixPath if root.startswith("/") else PureWindowsPath
     for place, (key, stamp, files, row, view) in enumerate(
         db.execute("SELECT name, stamp, files, row, view FROM photos_1 ORDER BY place, name")
     ):
@@ -56,7 +57,7 @@ def _copy_photos(db: sqlite3.Connection, folder: Path, root: str) -> None:
             reading | ({"eye": row["eye"]} if measured else {}),
             {"header": _header(row, eye, scale), "rim": None} if measured else None,
         ]
-        path = f"{root.rstrip('/')}/{name}".encode("utf-8", "surrogatepass")
+        path = str(system(root, name)).encode("utf-8", "surrogatepass")
         values = [path, key, place, *(None if value is None else json.dumps(value) for value in content)]
         id = db.execute("INSERT INTO photos VALUES (NULL,?,?,?,?,?,?,?,?,?)", values).lastrowid
         if view:
