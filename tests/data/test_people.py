@@ -110,8 +110,10 @@ def test_a_table_comes_before_a_name_but_they_must_agree_on_the_eye(tmp_path):
 
 
 def test_look_alike_ids_stay_apart_and_are_reported(tmp_path, warnings):
-    table = write(tmp_path / "t.csv", "photo,patient\na.jpg,007\nb.jpg,7.0\nc.jpg,Zo\u00eb\nd.jpg,Zoe\u0308")
-    assert [entry.patient for entry in find_pictures([table])[0]] == ["007", "7.0", "Zo\u00eb", "Zo\u00eb"]
+    table = write(
+        tmp_path / "t.csv", "photo,patient\na.jpg,007\nb.jpg,7.0\nc.jpg,Zo\u00eb\nd.jpg,Zoe\u0308\ne.jpg,None"
+    )
+    assert [entry.patient for entry in find_pictures([table])[0]] == ["007", "7.0", "Zo\u00eb", "Zo\u00eb", ""]
     assert len(warnings) == 1 and "'007' and '7.0'" in warnings[0]
 
 

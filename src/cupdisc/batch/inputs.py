@@ -173,7 +173,7 @@ def _own_places(row: Row, column: str, ours: Collection[str]) -> dict[str, int]:
                 heading = f"given_{heading}"
             places[heading] = row.cells.places[name]
     if places:
-        log.info("%s: the columns %s are carried through, but not used.", row.table, listed(list(places)))
+        log.info("%s: these columns are only carried through: %s.", row.table, listed(list(places)))
     return places
 
 

@@ -41,8 +41,8 @@ def _shared_patients(records: list[Record]) -> list[str]:
         datasets[record.patient][record.dataset] = None
     shared = [patient for patient, names in datasets.items() if patient and len(names) > 1]
     return [
-        f"{len(shared)} patient ids, such as {patient!r} in {' and '.join(datasets[patient])}, are in several data "
-        "sets. Each may be one person, so it stays on one side of a split."
+        f"Data sets share patient ids ({len(shared)}), such as {patient!r} in {' and '.join(datasets[patient])}. "
+        "Each may be one person, so it stays on one side of a split."
         for patient in shared[:1]
     ]
 

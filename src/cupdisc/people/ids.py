@@ -10,7 +10,9 @@ IDLE_ZEROS = re.compile(r"(?<![\d.])0+(?=\d)|(?<=\d)[.,]0+$")
 
 
 def id_named(text: str) -> str:
-    """One spelling for ids that no reader could tell apart."""
+    """One spelling for ids that no reader could tell apart. Empty for what Python writes in place of none."""
+    if text == "None":
+        return ""
     return text if text.isascii() else " ".join(unicodedata.normalize("NFC", INVISIBLE.sub("", text)).split())
 
 

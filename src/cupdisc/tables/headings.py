@@ -16,7 +16,7 @@ SPELLINGS = {
     "split": "split datasplit datasetsplit traintest trainvaltest partition subset set",
     "patient": "patient patientid patientno patientnumber patientcode patid ptid participant participantid subject "
     "subjectid subjid person personid pid eid mrn",
-    "eye": "eye laterality imagelaterality eyeside side odos lr leftright",
+    "eye": "eye laterality imagelaterality eyeside side odos l/r r/l leftright",
     "visit": "visit visitdate dateofvisit visitid visitno visitnumber examdate examinationdate studydate photodate "
     "imagedate scandate acquisitiondate capturedate timepoint session date",
     "diagnosis": "diagnosis dx",
@@ -27,7 +27,12 @@ SPELLINGS = {
 def columns_named(headings: Sequence[str], required: Sequence[str] = ()) -> list[str]:
     """Ours where a heading is a usual name for one. Otherwise, the heading in lower case with underscores."""
     columns = ["_".join(heading.lower().split()) for heading in headings]
-    places = {NOT_A_WORD.sub("", column): place for place, column in enumerate(columns) if column not in required}
+    places = {
+        word: place
+        for place, column in enumerate(columns)
+        if column not in required
+        for word in (column, NOT_A_WORD.sub("", column))
+    }
     for name, spellings in SPELLINGS.items():
         if name not in columns and (found := [places[word] for word in spellings.split() if word in places]):
             columns[found[0]] = name

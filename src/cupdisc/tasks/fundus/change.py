@@ -17,7 +17,7 @@ COLUMNS = [
 ]
 SIDES = ("right", "left")
 LEAST_REPEATS = 10
-REFERENCE_REPEAT_SD = {"vcdr": 0.03}  # The bundled model's on GRAPE; see docs/participants.md.
+REFERENCE_REPEAT_SD = {"vcdr": 0.024}  # The bundled model's on GRAPE; see docs/participants.md.
 
 
 def changes(visits: Sequence[Visit]) -> Table:
