@@ -7,7 +7,7 @@ from PIL import Image
 import cupdisc
 from cupdisc.datasets.splits import complete_split, leaks
 from cupdisc.images.fingerprint import Seen, fingerprint
-from helpers import labels, photo, save, write
+from helpers import labels, oval, photo, rows, save, write
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +82,17 @@ def test_a_made_split_keeps_look_alike_ids_together(tmp_path):
     records = complete_split(cupdisc.read_datasets(manifest(tmp_path, *lines)).records, 0)
     splits = [record.split for record in records]
     assert splits[::2] == splits[1::2] and splits.count("val") == 4 and len({r.patient for r in records}) == 20
+
+
+def test_flat_drawings_a_pixel_apart_are_two_pictures(tmp_path):
+    one, other = (
+        save(tmp_path / f"{x}.jpg", np.where(oval(x, 60, 20, 20), 220, 90).astype(np.uint8)) for x in (70, 70.3)
+    )
+    assert fingerprint(one) not in Seen([fingerprint(other)])
+
+
+def test_a_patients_table_never_reaches_a_photo_in_another_folder(tmp_path):
+    table = write(tmp_path / "patients.csv", "File name,PatientID,Dx\np03/OD.png,p03,glaucoma\np01/OS.png,p01,normal")
+    data = manifest(tmp_path / "set", "p01/OD.png,,", "p01/OS.png,,")
+    written = rows(cupdisc.convert(data, tmp_path / "out", patients=table))
+    assert [(row["patient"], row["diagnosis"]) for row in written] == [("", ""), ("p01", "normal")]

@@ -10,9 +10,9 @@ from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from cupdisc.errors import InputError, raise_all
-from cupdisc.files import absolute, common_folder, name_under, visible_files
+from cupdisc.files import absolute, as_text, common_folder, name_under, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.images.photo import PHOTO_SUFFIXES, is_photo_file
+from cupdisc.images.storage import PHOTO_SUFFIXES, is_photo_file
 from cupdisc.people import eye_named, id_named, look_alikes, loosely
 from cupdisc.people.names import NamePattern
 from cupdisc.people.visits import Visits
@@ -92,7 +92,7 @@ def _filled(entry: Entry, other: Entry) -> Entry:
 
 
 def _with_names(entries: list[Entry], pattern: NamePattern, problems: list[str]) -> dict[str, Entry]:
-    fits = {entry.path: details for entry in entries if (details := pattern.details(PurePath(entry.path)))}
+    fits = {entry.path: details for entry in entries if (details := pattern.details(PurePath(as_text(entry.path))))}
     if not fits:
         raise InputError(f"No name fits --names, not even {entries[0].shown}. Mend the pattern.")
     if misfits := [entry.shown for entry in entries if entry.path not in fits]:

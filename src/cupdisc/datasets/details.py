@@ -13,7 +13,7 @@ from cupdisc.tables import read_table
 
 
 def with_details(dataset: Dataset, table: Path) -> Dataset:
-    finder, findings = PhotoFinder(record.photo for record in dataset.records), dataset.findings
+    finder, findings = PhotoFinder.of(dataset), dataset.findings
     details: dict[Path, dict[str, str]] = defaultdict(dict)
     for row in with_details_read(read_table(table, ["photo"]), (), findings):
         try:

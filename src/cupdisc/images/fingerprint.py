@@ -23,11 +23,12 @@ SIDE = 64
 BITS = 256
 MOST_BITS_APART = 24  # Copies lie within about 20, and two photos of one eye from about 25.
 BAND_DIGITS = 4  # Alike patterns nearly always agree in some whole band, so only those that do are compared.
+FLAT = 0.045  # Grey levels. A picture that is mostly this flat, as a drawing is, looks too much like others.
 NOISE = 1  # Grey levels. Fainter detail is mostly that of compression.
 
 
 def fingerprint(path: Path) -> str:
-    """A one-way name for a photo. A damaged or blank one is known by its bytes alone, and an unreachable one is ""."""
+    """A one-way name for a photo. A damaged or flat one is known by its bytes alone, and an unreachable one is ""."""
     try:
         facts = path.stat()
         return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
@@ -85,8 +86,8 @@ def _pattern(photo: Photo) -> Floats | None:
     detail = _blurred(small, 1) - _blurred(small, 1.5)
     contrast = np.sqrt(_blurred(detail**2, 2.25) + NOISE**2)
     inside = _blurred((small > 0.1 * np.percentile(small, 90)).astype(np.float32), 2.25) ** 32
-    pattern = detail / contrast * inside
-    return pattern if np.abs(pattern).max() > 0.1 else None
+    textured = np.abs(detail[inside > 0.5]) > FLAT
+    return detail / contrast * inside if textured.sum() > textured.size / 2 else None
 
 
 def _blurred(picture: Floats, sigma: float) -> Floats:
