@@ -1,16 +1,15 @@
 import pytest
 
-from cupdisc.tasks.fundus.cohort import cohort_tables, write_cohort_tables
+from cupdisc.tasks.fundus.cohort import cohort_tables
 from cupdisc.tasks.fundus.odd_discs import flagged, odd_discs
-from helpers import rows
 
 
 def photo(name, eye="right", vcdr=0.5, status="ok", patient="p", visit="1", **others):
     return {"photo": name, "patient": patient, "visit": visit, "eye": eye, "status": status, "vcdr": vcdr} | others
 
 
-def table(name, *photos, own=()):
-    return list(cohort_tables(photos, own)[name][1])
+def table(name, *photos):
+    return list(cohort_tables(photos)[name][1])
 
 
 def test_a_participant_takes_ok_photos_before_review_ones_and_no_others():
@@ -33,12 +32,16 @@ def test_look_alike_patients_stay_apart_but_look_alike_visits_do_not():
     assert [row["photos_used"] for row in found] == ["a | b", "c"]
 
 
-def test_a_users_columns_reach_the_participant(tmp_path):
+def test_a_users_columns_reach_the_participant():
     photos = [photo("a", age="61", iop="14"), photo("b", "left", age="61", iop="22")]
-    write_cohort_tables(tmp_path, photos, ["age", "iop"])
-    (row,) = rows(tmp_path / "participants.csv")
-    assert list(row.items())[-4:] == [("age", "61"), ("iop", "14 | 22"), ("iop_right", "14"), ("iop_left", "22")]
-    assert write_cohort_tables(tmp_path, [photo("a", patient="")]) == list(tmp_path.iterdir()) == []
+    columns, (row,) = cohort_tables(photos, ["age", "iop"])["participants.csv"]
+    assert [(column, row[column]) for column in columns[-4:]] == [
+        ("age", "61"),
+        ("iop", "14 | 22"),
+        ("iop_right", "14"),
+        ("iop_left", "22"),
+    ]
+    assert cohort_tables([photo("a", patient="")]) == {}
 
 
 def test_change_runs_from_each_visit_to_the_next_that_was_measured():

@@ -172,7 +172,8 @@ def test_a_made_split_keeps_patients_together_and_repeats(tmp_path):
 
 def test_no_command_writes_over_its_input(folder, tmp_path):
     written = cupdisc.convert(folder, tmp_path / "out")
-    for out, cause in ((folder, "holds the input"), (folder / "NA", "other files"), (tmp_path / "out", "--overwrite")):
+    other = write(tmp_path / "other/notes.txt", "").parent
+    for out, cause in ((folder, "holds the input"), (other, "other files"), (tmp_path / "out", "--overwrite")):
         with pytest.raises(cupdisc.InputError, match=cause):
             cupdisc.fuse(folder, out)
     with pytest.raises(cupdisc.InputError, match="holds the input"):
