@@ -6,7 +6,8 @@ from PIL import Image
 
 import cupdisc
 from cupdisc import SyntheticRater
-from helpers import CUP, DISC, converted, labels, overlap, painted, photo, rows, run, save, write
+from cupdisc.datasets import cases
+from helpers import CUP, DISC, converted, labels, oval, overlap, painted, photo, rows, run, save, write
 
 
 def test_synthetic_eyes_repeat_with_their_seed(tmp_path):
@@ -124,3 +125,92 @@ def test_evaluate_gives_each_recurrence_with_intervals(few_eyes, tmp_path):
     for step in summary["recurrences"]:
         assert 85 < step["dice_disc"]["low"] < step["dice_disc"]["mean"] < step["dice_disc"]["high"]
         assert {"soft_dice_cup", "vcdr_error"} <= step.keys() and len(step["raters"]) == 3
+
+
+def graded(folder, *names, cup=""):
+    save(folder / "drawn.png", painted([0, 255, 255]) if cup else labels())
+    lines = [f"{photo(folder / name).relative_to(folder).as_posix()},ann,drawn.png,{cup}" for name in names]
+    return write(folder / "manifest.csv", "\n".join(["photo,rater,mask,cup", *lines]))
+
+
+def scores(folder, *columns):
+    return [tuple(float(row[column]) for column in columns) for row in rows(folder / "scores.csv")]
+
+
+def test_a_prediction_for_another_patients_namesake_is_not_scored(tmp_path):
+    manifest = graded(tmp_path / "in", "fundus/p2/od.jpg")
+    save(tmp_path / "theirs/p1/od.png", labels()[::-1, ::-1])
+    with pytest.raises(cupdisc.InputError, match="another folder"):
+        cupdisc.evaluate(manifest, tmp_path / "out", predictions=tmp_path / "theirs")
+    save(tmp_path / "theirs/p2/od.png", labels())
+    cupdisc.evaluate(manifest, tmp_path / "out", predictions=tmp_path / "theirs")
+    assert scores(tmp_path / "out", "dice_disc", "dice_cup") == [(100, 100)]
+
+
+@pytest.mark.parametrize("fault", ["stray cup", "hole", "all disc", "swapped", "no cup", "empty"])
+def test_poor_predictions_are_scored_as_they_are(tmp_path, fault):
+    drawn = labels()
+    poor = {
+        "stray cup": np.where(oval(135, 95, 15, 15), 2, drawn),
+        "hole": drawn % 2,
+        "all disc": np.maximum(drawn, 1),
+        "swapped": np.uint8([0, 2, 1])[drawn],
+        "no cup": np.minimum(drawn, 1),
+        "empty": 0 * drawn,
+    }[fault]
+    # Alone, swapped values are only another convention.
+    names = ["a", "b", "c"] if fault == "swapped" else ["a"]
+    for name in names:
+        save(tmp_path / f"theirs/{name}.png", poor if name == "a" else drawn)
+    manifest = graded(tmp_path / "in", *(f"{name}.jpg" for name in names))
+    summary = cupdisc.evaluate(manifest, tmp_path / "out", predictions=tmp_path / "theirs")
+    expected = (100 * overlap(poor > 0, drawn > 0), 100 * overlap(poor == 2, drawn == 2))
+    assert scores(tmp_path / "out", "dice_disc", "dice_cup")[0] == pytest.approx(expected, abs=1e-3)
+    assert "vcdr_coverage" not in summary["scores"]
+
+
+def test_a_data_set_with_no_cups_is_scored_on_its_discs(tmp_path):
+    manifest = graded(tmp_path / "in", "a.jpg", cup="ungraded")
+    save(tmp_path / "theirs/a.png", oval(*DISC))
+    summary = cupdisc.evaluate(manifest, tmp_path / "out", predictions=tmp_path / "theirs")
+    assert summary["scores"]["dice_disc"]["mean"] == 100
+    assert not any("cup" in name or "vcdr" in name for name in summary["scores"])
+    page = (tmp_path / "out/report.html").read_text("utf-8")
+    assert "disc Dice" in page and "cup dice" not in page.lower()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("command", [cupdisc.fuse, cupdisc.convert, cupdisc.evaluate, cupdisc.compare_raters])
+def test_nothing_is_written_into_a_folder_that_holds_a_mask_which_was_read(tmp_path, command):
+    out = cupdisc.convert(graded(tmp_path / "in", "a.jpg"), tmp_path / "graded").parent
+    subset, before = (
+        write(tmp_path / "subset.csv", "photo,rater,mask\nin/a.jpg,ann,graded/masks/ann/a.jpg.png"),
+        contents(out),
+    )
+    with pytest.raises(cupdisc.InputError, match="holds the input"):
+        command(subset, out, overwrite=True)
+    assert contents(out) == before
+
+
+def test_fuse_opens_each_photo_once_and_a_fault_leaves_earlier_results_whole(tmp_path, monkeypatch):
+    manifest, opened, as_photo = graded(tmp_path / "in", "a.jpg", "b.jpg"), [], cases.as_photo
+    monkeypatch.setattr(cases, "as_photo", lambda path, *more: opened.append(path.name) or as_photo(path, *more))
+    before = contents(cupdisc.fuse(manifest, tmp_path / "out").parent)
+    assert sorted(opened) == ["a.jpg", "b.jpg"]
+    save(tmp_path / "in/drawn.png", labels(cup=(70, 55, 9, 9))), write(tmp_path / "in/b.jpg", "damaged")
+    with pytest.raises(cupdisc.InputError, match=r"b\.jpg"):
+        cupdisc.fuse(manifest, tmp_path / "out", overwrite=True)
+    assert contents(tmp_path / "out") == before
+
+
+def test_raters_who_drew_no_cups_are_compared_on_their_discs(tmp_path):
+    save(tmp_path / "a.png", oval(*DISC)), save(tmp_path / "b.png", oval(70, 55, 30, 36 * 1.21))
+    lines = [f"{photo(tmp_path / f'{k}.jpg').name},{rater},{rater}.png,ungraded" for k in range(2) for rater in "ab"]
+    study = cupdisc.compare_raters(
+        write(tmp_path / "m.csv", "\n".join(["photo,rater,disc,cup", *lines])), tmp_path / "out"
+    )
+    assert [group["raters"] for group in study.groups] == [["a", "b"]]
+    assert study.raters[1]["disc_area_bias_percent"] == pytest.approx(10, abs=0.5)

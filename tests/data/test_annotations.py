@@ -3,6 +3,7 @@ import io
 import itertools
 import json
 import zipfile
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -199,3 +200,102 @@ def test_a_damaged_export_is_named(convert, tmp_path, name, text):
 def test_outlines_go_out_for_correction_and_come_back(convert, tmp_path, tool, written):
     cupdisc.convert(convert(("ann", nifti(tmp_path / "a"))), tmp_path / "tool", to=tool)
     assert_drawn(converted(convert(("bo", tmp_path / "tool" / written), overwrite=True))["eye", "bo"])
+
+
+def labelme_of(path, photo_name, cup=CUP):
+    return as_json(path, {"imagePath": photo_name, "shapes": [polygon("disc", DISC), polygon("cup", cup)]})
+
+
+def graded(manifest):
+    return [(row["photo"].removeprefix("../photos/"), row["rater"]) for row in rows(manifest)]
+
+
+@pytest.mark.parametrize("folder", ["photos", "mirror"])
+def test_a_labelme_file_belongs_to_the_photo_of_its_own_folder(convert, tmp_path, folder):
+    cups = {"p1": CUP, "p2": (70, 55, 9, 9)}
+    for patient, cup in cups.items():
+        photo(tmp_path / f"photos/{patient}/od.jpg"), labelme_of(tmp_path / folder / patient / "od.json", "od.jpg", cup)
+    manifest = convert(("ann", tmp_path / folder))
+    for row, (patient, cup) in zip(rows(manifest), cups.items(), strict=True):
+        assert row["photo"] == f"../photos/{patient}/od.jpg"
+        assert_drawn(np.asarray(Image.open(manifest.parent / row["mask"])), cup=cup)
+
+
+def test_a_renamed_labelme_file_follows_its_name_unless_that_is_in_doubt(convert, tmp_path):
+    with pytest.raises(cupdisc.InputError, match="imagePath"):
+        convert(("ann", labelme_of(tmp_path / "a/eye.json", "other.jpg")))
+    assert graded(convert(("ann", labelme_of(tmp_path / "b/eye.json", "IMG_7.jpg")))) == [("eye.jpg", "ann")]
+
+
+def test_label_studio_draws_on_the_photo_that_to_name_says(convert, tmp_path):
+    def export(to_name):
+        items = [item | {"to_name": to_name} for item in studio_annotation(2)["result"]]
+        items.append({"type": "choices", "to_name": to_name, "value": {"choices": ["OD"]}})
+        data = {"first": "/data/upload/1/0a1b2c3d-other.jpg", "second": "/data/local-files/?d=study/eye.jpg"}
+        return "ann", as_json(tmp_path / "a.json", [{"data": data, "annotations": [{"result": items}]}])
+
+    with pytest.raises(cupdisc.InputError, match="several photos"):
+        convert(export("picture"))
+    manifest = convert(export("second"))
+    assert graded(manifest) == [("eye.jpg", "ann")] and rows(manifest)[0]["eye"] == "right"
+    assert_drawn(converted(manifest)["eye", "ann"])
+
+
+def cvat_image(name, task=1, more=""):
+    shapes = "".join(
+        f'<ellipse label="{label}" cx="{x}" cy="{y}" rx="{across}" ry="{down}"/>'
+        for label, (x, y, across, down) in (("disc", DISC), ("cup", CUP))
+    )
+    return f'<image name="{name}" task_id="{task}" width="{WIDTH}" height="{HEIGHT}">{shapes}{more}</image>'
+
+
+def test_a_cvat_projects_tasks_are_their_assignees(convert, tmp_path):
+    tasks = "".join(
+        f"<task><id>{k}</id><assignee><username>{who}</username></assignee></task>" for k, who in enumerate("ab")
+    )
+    images = cvat_image("eye.jpg", 0) + cvat_image("eye_1.jpg", 1)
+    export = write(
+        tmp_path / "p.xml", f"<annotations><meta><project><tasks>{tasks}</tasks></project></meta>{images}</annotations>"
+    )
+    assert graded(convert(("", export))) == [("eye.jpg", "a"), ("eye.jpg", "b")]
+    with pytest.raises(cupdisc.InputError, match="2 raters"):
+        convert(("ann", export))
+    photo(tmp_path / "photos/eye_1.jpg")
+    with pytest.raises(cupdisc.InputError, match="export each job"):
+        convert(("", export))
+
+
+def test_lines_markers_and_tags_beside_the_outlines_are_passed_over(convert, tmp_path):
+    more = '<polyline label="axis" points="1,2;3,4"/><points label="disc" points="70,55"/><tag label="OD"/>'
+    export = write(tmp_path / "a.xml", f"<annotations>{cvat_image('eye.jpg', more=more)}</annotations>")
+    assert_drawn(converted(convert(("ann", export)))["eye", "ann"])
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("bo.xml", '<annotations><track label="disc"><polygon frame="0"/></track></annotations>', "CVAT for images"),
+        ("bo.xml", "<annotation><filename>eye.jpg</filename></annotation>", "not CVAT's"),
+        ("bo.xml", '<annotations><image name="eye.jpg" width="1" height="1"/></annotations>', "no outline"),
+        ("bo.json", "[]", "holds no"),
+        ("bo.json", "null", "damaged"),
+        ("eye.json", json.dumps({"imagePath": None, "shapes": [polygon(None, DISC)]}), "no shape is labelled"),
+        ("eye.json", json.dumps({"shapes": [polygon("disc", DISC), polygon(None, CUP)]}), "no label"),
+        ("eye.json", json.dumps({"shapes": [polygon(1, DISC), polygon(2, CUP)]}), "--disc-label"),
+    ],
+)
+def test_a_rater_or_a_shape_that_cannot_be_read_is_never_dropped(convert, tmp_path, name, text, cause):
+    with pytest.raises(cupdisc.InputError, match=f"{name}.*{cause}"):
+        convert(("ann", coco(tmp_path / "a")), ("bo", write(tmp_path / name, text)), missing_cup="none")
+
+
+def test_settings_beside_masks_do_not_hide_them(convert, tmp_path):
+    as_json(nifti(tmp_path / "a") / "dataset.json", {"labels": {"background": 0}})
+    assert graded(convert(("ann", tmp_path / "a"))) == [("eye.jpg", "ann")]
+
+
+def test_cvat_cannot_take_our_ids_for_frame_numbers(convert, tmp_path):
+    export = write(tmp_path / "a.xml", f"<annotations>{cvat_image('eye.jpg')}{cvat_image('other.jpg')}</annotations>")
+    written = cupdisc.convert(convert(("ann", export)), tmp_path / "tool", to="cvat") / "ann.xml"
+    ids = {int(image.get("id")) for image in ElementTree.parse(written).iter("image")}
+    assert len(ids) == 2 and max(ids) < 0

@@ -1,3 +1,5 @@
+import shutil
+
 import cv2
 import numpy as np
 import openpyxl
@@ -18,6 +20,7 @@ from helpers import (
     painted,
     photo,
     rows,
+    run,
     save,
     write,
 )
@@ -168,3 +171,26 @@ def test_papila_as_released_matches_pillows_polygons(real_data, tmp_path):
         points = np.loadtxt(real_data / f"papila-as-released/ExpertsSegmentations/Contours/{stem}_disc_{rater}.txt")
         ImageDraw.Draw(theirs).polygon(points.ravel().tolist(), 1)
         assert overlap(mask > 0, np.asarray(theirs)) > 0.99
+
+
+def test_refuge2s_download_pairs_each_mask_with_the_photo_of_its_own_part(tmp_path):
+    root = tmp_path / "REFUGE2"
+    for name in ("Train/1-val/Photos/V0001", "Train/1-test/Test400/T0001", "Validation/Images/V0001", "Test/a/T0001"):
+        photo(root / f"{name}.jpg")
+    for name in ("Train/1-val/Disc_Cup_Masks/V0001", "Train/1-test/Disc_Cup_Masks/T0001", "Test/Disc_Mask/T0001"):
+        save(root / f"{name}.bmp", painted([255, 128, 0]))
+    table = root / "Train/1-test/Glaucoma_label_and_Fovea_location.xlsx"
+    workbook(table, ["ID", "ImgName", "Label(Glaucoma=1)"], [1, "T0001.jpg", 1])
+    assert {row["photo"]: row["diagnosis"] for row in rows(cupdisc.convert(root, tmp_path / "out"))} == {
+        "../REFUGE2/Train/1-test/Test400/T0001.jpg": "glaucoma",
+        "../REFUGE2/Train/1-val/Photos/V0001.jpg": "",
+    }
+
+
+def test_a_runs_folder_finds_its_photos_after_the_project_moves(few_eyes, tmp_path):
+    (tmp_path / "old/photos").mkdir(parents=True)
+    shutil.copy(few_eyes.parent / "photos/eye0000.jpg", tmp_path / "old/photos")
+    assert run("predict", "photos", "--out", "run", cwd=tmp_path / "old").returncode == 0
+    (tmp_path / "old").rename(tmp_path / "new")
+    (row,) = rows(cupdisc.convert(tmp_path / "new/run", tmp_path / "out"))
+    assert (row["photo"], row["rater"]) == ("../new/photos/eye0000.jpg", "model")

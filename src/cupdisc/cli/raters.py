@@ -5,6 +5,8 @@ from typer import Option
 import cupdisc
 from cupdisc.cli.options import Datasets, Out, Overwrite
 
+BIASES = {"vcdr_bias": "ratio bias {:+.3f}", "disc_area_bias_percent": "disc area bias {:+.1f}%"}  # The first known.
+
 
 def command(
     datasets: Datasets,
@@ -14,6 +16,7 @@ def command(
 ) -> None:
     """Compare the raters, and rank the photos to discuss."""
     for row in cupdisc.compare_raters(datasets, out, model=model, overwrite=overwrite).raters:
-        bias = f"ratio bias {row['vcdr_bias']:+.3f}" if row["vcdr_bias"] == row["vcdr_bias"] else "none shared"
+        known = (text.format(row[column]) for column, text in BIASES.items() if row[column] == row[column])
+        bias = next(known, "none shared")
         print(f"{row['rater']}: {row['photos']} photos, {bias}")
     print(f"See {out / 'report.html'}.")

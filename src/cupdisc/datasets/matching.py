@@ -1,5 +1,6 @@
 """Finding the photo that a mask's, an export's or a table's name stands for."""
 
+import filecmp
 import re
 import unicodedata
 from collections import defaultdict
@@ -132,7 +133,7 @@ class PhotoFinder:
             namesake = namesake or namesakes[0]
         if namesake:
             raise InputError(
-                f"no photo is named like {name}: {namesake} is in another folder. If it is meant, use that folder."
+                f"no photo is named like {name}: {namesake} is in another folder. If it is meant, make the two agree."
             )
         raise InputError(f"no photo is named like {name}. Put it among the photos, or rename it.")
 
@@ -150,8 +151,8 @@ class PhotoFinder:
         """Whether a name's extra folder is another patient's or site's, and not what the root was once called."""
         if folder in self._root_names:
             return False
-        twin = self._root.parent.joinpath(folder, *photo.parts[len(self._root.parts) :])
-        return _series(folder) in self._series or as_spelt_on_disk(twin).is_file()
+        twin = as_spelt_on_disk(self._root.parent.joinpath(folder, *photo.parts[len(self._root.parts) :]))
+        return _series(folder) in self._series or (twin.is_file() and not filecmp.cmp(twin, photo, shallow=False))
 
 
 def masks_by_photo(

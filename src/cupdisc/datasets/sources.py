@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 
 import cv2
@@ -131,13 +131,11 @@ def assumed_convention(paths: list[Path], usual: Sequence[Convention] = ()) -> C
     background = max(backgrounds, key=backgrounds.__getitem__, default=grey(0))
     paints = (paints | backgrounds.keys()) - {background}
     plain = [Convention(grey(0), grey(1), grey(2)), Convention(*OURS), *usual]
-    if len(paints) == 1:  # A lone paint is no cup, whatever it means elsewhere.
+    if len(paints) == 1:  # What lies on the background is the disc, whatever its value means elsewhere.
         (paint,) = paints
         unused = max(map(grey, (0, 128, 255)), key=lambda colour: min(gap(colour, background), gap(colour, paint)))
-        plain = [
-            *(convention for convention in plain if convention.rim == paint),
-            Convention(background, paint, unused),
-        ]
+        fitting = [known for known in plain if (background, paint) in pairwise(known)]
+        plain = [*fitting, Convention(background, paint, unused)]
     return next((convention for convention in plain if {background, *paints} <= set(convention)), None)
 
 

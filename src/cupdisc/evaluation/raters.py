@@ -61,16 +61,14 @@ def study_raters(records: Sequence[Record], findings: Findings, model: Model | N
     gap = np.full(len(MEASURES) + 2 * HOURS, np.nan)
     table = np.array([[photo.values.get(rater, gap) for rater in raters] for photo in photos])
     effects = [_effects(column, len(people)) for column in np.moveaxis(table, 2, 0)]
-    groups = [
-        {"raters": [names[people[index]] for index in group], "icc": icc(table[:, group, 0])}
-        for group in effects[0].groups
-    ]
+    linked = effects[MEASURES.index("disc_area" if np.isnan(table[:, : len(people), 0]).all() else "vcdr")].groups
+    groups = [{"raters": [names[people[index]] for index in group], "icc": icc(table[:, group, 0])} for group in linked]
     shared = [
         photo for photo in photos if sum(MODEL not in pair for pair in photo.dice) or (photo.dice and len(people) < 2)
     ]
     ranked = sorted(((_dispute(photo, names), photo) for photo in shared), key=lambda pair: -pair[0]["disagreement"])
     return RaterStudy(
-        [_rater_row(index, rater, names[rater], photos, effects) for index, rater in enumerate(raters)],
+        [_rater_row(index, rater, names[rater], photos, effects, linked) for index, rater in enumerate(raters)],
         [{"rank": rank} | row for rank, (row, _) in enumerate(ranked, 1)],
         _pairs(photos, names),
         groups,
@@ -145,7 +143,7 @@ def _beside_the_others(ratios: Floats, rater: int, people: int) -> tuple[Floats,
 
 
 def _rater_row(
-    index: int, rater: str, name: str, photos: Sequence[Readings], effects: Sequence[Effects]
+    index: int, rater: str, name: str, photos: Sequence[Readings], effects: Sequence[Effects], linked: list[list[int]]
 ) -> dict[str, Any]:
     row: dict[str, Any] = {"rater": name, "photos": sum(rater in photo.values for photo in photos)}
     for measure, fit in zip(MEASURES, effects, strict=False):
@@ -161,7 +159,7 @@ def _rater_row(
         if rater in pair and (rater == MODEL or MODEL not in pair)
     ]
     says = [photo.say[rater] for photo in photos if rater in photo.say]
-    group = next((number for number, members in enumerate(effects[0].groups, 1) if index in members), None)
+    group = next((number for number, members in enumerate(linked, 1) if index in members), None)
     return row | _mean_dice(overlaps) | {"group": group, "expertness": fmean(says) if says else None}
 
 

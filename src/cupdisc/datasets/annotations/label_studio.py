@@ -41,7 +41,7 @@ def _photo_in(value: object) -> str | list[str]:
     """The value is a URL that may carry the path in its query, or a list of them."""
     if isinstance(value, list):
         return names if all(names := [str(_photo_in(url)) for url in value]) else ""
-    names = [unquote(re.sub(r"^d=", "", part)) for part in re.split("[?&]", str(value))]
+    names = [unquote(re.sub(r"^\w+=", "", part)) for part in re.split("[?&]", str(value))]
     return next((name for name in names if name.lower().endswith(tuple(PHOTO_SUFFIXES))), "")
 
 
