@@ -147,11 +147,12 @@ def test_a_prediction_for_another_patients_namesake_is_not_scored(tmp_path):
     assert scores(tmp_path / "out", "dice_disc", "dice_cup") == [(100, 100)]
 
 
-@pytest.mark.parametrize("fault", ["stray cup", "hole", "all disc", "swapped", "no cup", "empty"])
+@pytest.mark.parametrize("fault", ["stray cup", "large stray cup", "hole", "all disc", "swapped", "no cup", "empty"])
 def test_poor_predictions_are_scored_as_they_are(tmp_path, fault):
     drawn = labels()
     poor = {
         "stray cup": np.where(oval(135, 95, 15, 15), 2, drawn),
+        "large stray cup": np.where(oval(131, 60, 28, 55), 2, drawn),
         "hole": drawn % 2,
         "all disc": np.maximum(drawn, 1),
         "swapped": np.uint8([0, 2, 1])[drawn],
@@ -167,6 +168,13 @@ def test_poor_predictions_are_scored_as_they_are(tmp_path, fault):
     expected = (100 * overlap(poor > 0, drawn > 0), 100 * overlap(poor == 2, drawn == 2))
     assert scores(tmp_path / "out", "dice_disc", "dice_cup")[0] == pytest.approx(expected, abs=1e-3)
     assert "vcdr_coverage" not in summary["scores"]
+
+
+@pytest.mark.parametrize("background", [0, 255])
+def test_predictions_that_are_all_blank_score_zero(tmp_path, background):
+    save(tmp_path / "theirs/a.png", painted([background] * 3))
+    summary = cupdisc.evaluate(graded(tmp_path / "in", "a.jpg"), tmp_path / "out", predictions=tmp_path / "theirs")
+    assert (summary["refused"], summary["scores"]["dice_disc"]["mean"]) == (1, 0)
 
 
 def test_a_data_set_with_no_cups_is_scored_on_its_discs(tmp_path):

@@ -39,6 +39,9 @@ class Convention(NamedTuple):
         return [painted.palette[number] for number in numbers] if len(numbers) == 3 and not among else list(self)
 
 
+USUAL = (Convention(grey(0), grey(1), grey(2)), Convention(*OURS))
+
+
 def declared(text: str) -> Convention:
     with suppress(ValueError):
         colours = [_colour_named(part.strip()) for part in text.split(",")]

@@ -1,18 +1,20 @@
 """Another tool's masks, matched to a data set's photos by name, and read as they are however poor."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cupdisc.datasets.conventions import Convention
+from cupdisc.datasets.conventions import Convention, outwardness
 from cupdisc.datasets.grading import Grading, on_one_window, whole_disc
 from cupdisc.datasets.matching import PhotoFinder, masks_by_photo
 from cupdisc.datasets.records import Choices, Dataset, Findings, Source
 from cupdisc.datasets.sources import LabelImage, MaskPair, assumed_convention, decide_convention, painted_for
 from cupdisc.errors import InputError
 from cupdisc.files import is_output_folder, visible_files
-from cupdisc.images.painted import MASK_SUFFIXES
+from cupdisc.images.painted import MASK_SUFFIXES, read_painted
 
 MOST_UNMATCHED_SHOWN = 5
+MOST_CUP_ON_THE_EDGE = 0.25
 
 
 @dataclass(frozen=True)
@@ -56,12 +58,25 @@ def read_predictions(folder: Path, dataset: Dataset, mask_values: str | None) ->
 
 
 def _convention(paths: list[Path], dataset: Dataset, choices: Choices) -> Convention:
-    """Poor shapes may not show which value is the cup. The values are then taken to mean what the raters' do."""
+    """Poor shapes may not show which value is the cup. The values are then taken to mean what they usually do."""
+    images = (source for record in dataset.records for source in record.sources.values())
+    raters = dict.fromkeys(image.convention for image in images if isinstance(image, LabelImage))
+    found, failure = None, None
     try:
-        return decide_convention(paths, choices, f"{paths[0]} and the other predictions")
-    except InputError:
-        images = (source for record in dataset.records for source in record.sources.values())
-        usual = dict.fromkeys(image.convention for image in images if isinstance(image, LabelImage))
-        if not choices.mask_values and (convention := assumed_convention(paths, list(filter(None, usual)))):
-            return convention
-        raise
+        found = decide_convention(paths, choices, f"{paths[0]} and the other predictions")
+    except InputError as error:
+        failure = error
+    if not choices.mask_values and not (found and any(_nests(path, found) for path in paths)):
+        found = assumed_convention(paths, list(filter(None, raters))) or found
+    if not found:
+        raise InputError(str(failure))
+    return found
+
+
+def _nests(path: Path, convention: Convention) -> bool:
+    """Whether a cup lies plainly inside its rim."""
+    with suppress(InputError):  # It is reported when it is scored.
+        painted = read_painted(path)
+        labels, _ = painted.nearest(convention.colours_in(painted))
+        return bool((labels == 2).any()) and outwardness(labels == 2, labels == 1) < MOST_CUP_ON_THE_EDGE
+    return False

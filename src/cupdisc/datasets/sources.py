@@ -10,7 +10,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from cupdisc.datasets.conventions import OURS, Convention, agreed, convention_of, declared, outwardness
+from cupdisc.datasets.conventions import OURS, USUAL, Convention, agreed, convention_of, declared, outwardness
 from cupdisc.datasets.grading import NO_CUP, Grading, Patch
 from cupdisc.datasets.records import Choices, Findings, MissingCup, Record
 from cupdisc.errors import InputError
@@ -130,12 +130,16 @@ def assumed_convention(paths: list[Path], usual: Sequence[Convention] = ()) -> C
             paints.update(painted.paints())
     background = max(backgrounds, key=backgrounds.__getitem__, default=grey(0))
     paints = (paints | backgrounds.keys()) - {background}
-    plain = [Convention(grey(0), grey(1), grey(2)), Convention(*OURS), *usual]
+    plain = [*USUAL, *usual]
     if len(paints) == 1:  # What lies on the background is the disc, whatever its value means elsewhere.
-        (paint,) = paints
-        unused = max(map(grey, (0, 128, 255)), key=lambda colour: min(gap(colour, background), gap(colour, paint)))
-        fitting = [known for known in plain if (background, paint) in pairwise(known)]
-        plain = [*fitting, Convention(background, paint, unused)]
+        plain = [known for known in plain if (background, min(paints)) in pairwise(known)]
+    else:
+        plain = [known for known in plain if known.background == background]
+    if len(paints) < 2:
+        unused = sorted(
+            map(grey, (0, 64, 128, 255)), key=lambda new: -min(gap(new, old) for old in (background, *paints))
+        )
+        plain.append(Convention(*[background, *paints, *unused][:3]))
     return next((convention for convention in plain if {background, *paints} <= set(convention)), None)
 
 

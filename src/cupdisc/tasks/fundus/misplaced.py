@@ -8,7 +8,7 @@ from cupdisc.geometry import Crop
 from cupdisc.images.photo import Photo
 from cupdisc.inference.model import CLOSE_UP_DIAMETERS, SURE_CHANCE, Model, load
 
-FARTHEST = 0.6  # Between two centres, in diameters of the larger disc. Raters differ by a tenth of that.
+FARTHEST = 0.6  # Between two centres, in diameters of the larger disc.
 
 
 def misplacement_check() -> Callable[[Case], dict[str, str]]:
