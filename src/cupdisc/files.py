@@ -114,7 +114,7 @@ def as_spelt_on_disk(path: Path) -> Path:
     if path.parent == path or os.path.lexists(path):
         return path
     parent = as_spelt_on_disk(path.parent)
-    alike = _listing(parent, parent.stat().st_mtime_ns).get(_folded(path.name), []) if parent.is_dir() else []
+    alike = _listing(parent, parent.stat().st_mtime_ns).get(folded(path.name), []) if parent.is_dir() else []
     return parent / alike[0] if len(alike) == 1 else path
 
 
@@ -122,11 +122,12 @@ def as_spelt_on_disk(path: Path) -> Path:
 def _listing(folder: Path, version: int) -> dict[str, list[str]]:
     names = defaultdict(list)
     for child in folder.iterdir():
-        names[_folded(child.name)].append(child.name)
+        names[folded(child.name)].append(child.name)
     return names
 
 
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
+    """As Windows and macOS compare names."""
     return unicodedata.normalize("NFC", as_text(name)).casefold()
 
 
@@ -172,7 +173,7 @@ def claim_folder(folder: Path, overwrite: bool = False, inputs: Iterable[str | P
     """
     if folder.is_file():
         raise InputError(f"{folder}: is a file. Give --out a folder.")
-    if inside := next(_inside(folder, inputs), None):
+    if inside := folder.exists() and next(_inside(folder, inputs), None):
         raise InputError(f"{folder}: holds the input {inside}, which could be overwritten. Choose another --out.")
     names = [child.name for child in folder.iterdir()] if folder.exists() else []
     occupied = any(_visible(name) and not name.endswith(LOG_SUFFIXES) for name in names)
@@ -185,18 +186,21 @@ def claim_folder(folder: Path, overwrite: bool = False, inputs: Iterable[str | P
 
 
 def _inside(folder: Path, paths: Iterable[str | Path]) -> Iterator[str | Path]:
-    """Those that are in `folder`, by any link or spelling. Each parent is looked up once."""
-    if not folder.is_dir():
-        return
+    """Those that are in `folder`, by any link or spelling. Each file and each parent is looked up once."""
+    ours, real = folder.stat(), os.path.realpath(folder)
 
     @cache
     def within(place: str) -> bool:
-        real = Path(place).resolve()
-        return any(os.path.exists(above) and above.samefile(folder) for above in (real, *real.parents))  # noqa: PTH110 (it never raises)
-
-    for path in paths:
-        plain = False
+        parent, name = os.path.split(place)
+        if name == "..":
+            return within(os.path.realpath(place))
         with suppress(OSError):
-            plain = stat.S_ISREG(os.lstat(path).st_mode)
-        if within(os.path.dirname(path) if plain else str(path)):  # noqa: PTH120 (it is run for every input)
-            yield path
+            facts = os.lstat(place)
+            if place == real or (facts.st_ino and os.path.samestat(facts, ours)):  # Some drives number no files.
+                return True
+            if stat.S_ISLNK(facts.st_mode) and (target := os.path.realpath(place)) != place and within(target):
+                return True
+        return parent != place and within(parent)
+
+    here = str(Path.cwd())
+    return (path for path in paths if within(os.path.join(here, path)))  # noqa: PTH118 (it is run for every input)

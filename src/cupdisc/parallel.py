@@ -1,21 +1,31 @@
 """Work on all the cores that we are granted."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
+CGROUP = Path("/sys/fs/cgroup")
+CPU_QUOTAS = ([CGROUP / "cpu.max"], [CGROUP / "cpu/cpu.cfs_quota_us", CGROUP / "cpu/cpu.cfs_period_us"])
+
 
 def cores() -> int:
     """The fewest of those that we may run on, that a container's quota pays for, and that Slurm granted."""
-    from loky import cpu_count
-
-    granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    return max(min(cpu_count(), int(granted)), 1) if granted.isdigit() else cpu_count()
+    counts = [len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1]
+    for files in CPU_QUOTAS:
+        with suppress(OSError, ValueError):
+            quota, period = " ".join(file.read_text(encoding="ascii") for file in files).split()
+            counts.append(math.ceil(int(quota) / int(period)))
+    with suppress(KeyError, ValueError):
+        counts.append(int(os.environ["SLURM_CPUS_PER_TASK"]))
+    return min(count for count in counts if count > 0)
 
 
 def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None) -> Iterator[Done]:

@@ -100,6 +100,12 @@ def test_a_run_carries_on_after_a_move_that_loses_dates_and_hidden_files(study, 
     assert (out / ".gitignore").exists() and not (out / "earlier.csv").exists()
 
 
+def test_a_path_typed_in_another_case_keeps_its_row_when_its_drive_is_gone(study):
+    predict(study, "A/1.JPG")
+    shutil.rmtree(study / "a")
+    assert predict(study, "A/1.JPG").ok == 1
+
+
 def test_another_photo_of_the_same_name_and_size_is_read(study):
     first = save(study / "c/1.bmp", PIXELS)
     cupdisc.predict(first, study / "out")
@@ -226,6 +232,7 @@ def test_nothing_is_written_where_a_file_that_was_read_lies(study):
         predict(study, "out/masks/1.jpg.png", overwrite=True)
     with pytest.raises(cupdisc.InputError, match="holds the input"):
         cupdisc.measure_masks(write(study / "masks.csv", "mask\nout/masks/1.jpg.png"), study / "out", overwrite=True)
+    claim_folder(study / "out", True, [study / "out/../a/1.jpg", study / "outside.jpg"])
     if os.name == "posix":
         (study / "file.png").symlink_to(mask), (study / "folder").symlink_to(mask.parent)
         for link in ("file.png", "folder/1.jpg.png"):

@@ -7,11 +7,13 @@ from typing import Any
 from cupdisc.batch.inputs import Entry, find_pictures, own_columns
 from cupdisc.batch.orders import failure
 from cupdisc.batch.run import COLUMNS, TABLE
-from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.cases import Case
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.reading import is_dataset, read_datasets
 from cupdisc.datasets.records import Choices, Dataset
 from cupdisc.datasets.sources import LabelImage, decide_convention
+from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, as_paths, as_text, claim_folder
 from cupdisc.measure.measurements import measure
@@ -32,7 +34,7 @@ def measure_masks(
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
     if all(map(is_dataset, inputs)):
         data, own = read_datasets(inputs, choices), []
-        claim_folder(out, overwrite, data.inputs)
+        claim_folder(out, overwrite, files_read(data))
         rows = _of_dataset(data)
     else:
         entries, root = find_pictures(inputs, "mask", ours=COLUMNS)

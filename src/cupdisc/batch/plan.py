@@ -1,6 +1,6 @@
 """Bringing a run's journal and folder into line with what this command was given."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from cupdisc.batch.inputs import Entry
 from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.orders import Options
 from cupdisc.errors import InputError
-from cupdisc.files import as_text, checksum, name_under, relocated
+from cupdisc.files import as_text, checksum, folded, name_under, relocated
 
 MUST_MATCH = {"model_identity": "model", "panel": "panel", "exports": "exports"}
 
@@ -58,17 +58,23 @@ def _recognise(journal: Journal, entries: Sequence[Entry], names: Sequence[str])
     ids: list[int | None] = [None] * len(entries)
     paths = [entry.path for entry in entries]
 
-    def claim(keys: Sequence[str], known: Mapping[str, int], by_content: bool = False) -> None:
+    def claim(keys: Iterable[str], known: Mapping[str, int], fits: Callable[[Path, int], bool] | None = None) -> None:
         taken = set(ids)
         for place, key in enumerate(keys):
             id = None if ids[place] else known.get(key)
-            if id and id not in taken and (not by_content or holds_the_photo(Path(paths[place]), journal.record(id))):
+            if id and id not in taken and (fits is None or fits(Path(paths[place]), id)):
                 ids[place] = id
+                taken.add(id)
 
-    claim(paths, {path: id for id, path, _, _ in index})
+    known = {path: id for id, path, _, _ in index}
+    claim(paths, known)
     if then and then != str(journal.folder):
-        claim(paths, {str(relocated(path, then, journal.folder)): id for id, path, _, _ in index})
-    claim(names, {name: id for id, _, name, _ in index}, by_content=True)
+        known = {str(relocated(path, then, journal.folder)): id for path, id in known.items()}
+        claim(paths, known)
+    if index and None in ids:
+        # With its drive gone, a photo's path is spelt as it was typed.
+        claim(map(folded, paths), {folded(path): id for path, id in known.items()}, lambda path, _: not path.exists())
+        claim(names, {name: id for id, _, name, _ in index}, lambda path, id: holds_the_photo(path, journal.record(id)))
     return ids
 
 

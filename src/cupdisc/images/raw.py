@@ -15,7 +15,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from cupdisc.errors import InputError
 from cupdisc.images.dicom import Dicom
-from cupdisc.images.nifti import NIFTI_SUFFIXES, read_nifti
+from cupdisc.images.nifti import is_nifti, read_nifti
 from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, is_dicom, open_image, read_bytes, too_large
 
 TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
@@ -74,7 +74,7 @@ def read_raw(source: PictureLike, least_side: int | None = None) -> Raw:
 
 def _decode(path: Path, least_side: int | None) -> Raw:
     data, name = read_bytes(path), str(path)
-    if path.name.lower().endswith(NIFTI_SUFFIXES):
+    if is_nifti(path):
         return Raw.of(read_nifti(path), name)
     if data.startswith(np.lib.format.MAGIC_PREFIX):
         array = np.load(path, mmap_mode="r")

@@ -11,7 +11,6 @@ from cupdisc.measure.contours import DEGREES, DIRECTIONS, RAYS, centre_of, radii
 from cupdisc.measure.ddls import NO_RIM
 from cupdisc.measure.ratio import vcdr_of_logits
 from cupdisc.measure.setting import Header, Rim, Spacing, in_setting
-from cupdisc.people import eye_named  # noqa: F401
 
 QUARTER_OF_RAY = (DEGREES + 45) // 90 % 4
 NO_HEADER = Header()
