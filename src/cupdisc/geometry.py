@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import contourpy
 import cv2
 import numpy as np
-from contourpy import contour_generator
 from numpy.typing import NDArray
 
 Floats = NDArray[np.floating[Any]]
@@ -179,9 +179,21 @@ def level_pieces(levels: Floats) -> list[Piece]:
     """Every piece, largest first, of where (rows, columns) `levels` are positive, traced between the cells."""
     rows, columns = window_of(levels > 0, margin=1)
     # Edge values carry on for the half cell up to the map's border, so that a piece that the border cuts ends on it.
-    ys, xs = (np.r_[span.start, np.arange(span.start, span.stop) + 0.5, span.stop] for span in (rows, columns))
-    tracer = contour_generator(xs, ys, np.pad(levels[rows, columns], 1, "edge"), fill_type="OuterOffset")
-    traced: Any = tracer.filled(0, np.inf)
+    ys, xs = (np.arange(span.start - 0.5, span.stop + 1).clip(span.start, span.stop) for span in (rows, columns))
+    padded = cv2.copyMakeBorder(levels[rows, columns].astype(float), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    # Not through `contour_generator`, which imports masked arrays and doubles the time. The stubs lack this call.
+    serial: Any = contourpy.SerialContourGenerator
+    tracer = serial(
+        *np.meshgrid(xs, ys),
+        padded,
+        np.zeros(padded.shape, bool),
+        corner_mask=False,
+        line_type=contourpy.LineType.Separate,
+        fill_type=contourpy.FillType.OuterOffset,
+        quad_as_tri=False,
+        z_interp=contourpy.ZInterp.Linear,
+    )
+    traced = tracer.filled(0, np.inf)
     rings = ([ring[:-1] for ring in np.split(points, starts[1:-1])] for points, starts in zip(*traced, strict=True))
     return sorted((Piece(outline, holes) for outline, *holes in rings), key=lambda piece: -piece.area)
 

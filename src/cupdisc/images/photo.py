@@ -11,7 +11,6 @@ import numpy as np
 from cupdisc.geometry import Crop, Pixels, Window, reframe
 from cupdisc.images.depth import to_rgb
 from cupdisc.images.raw import PictureLike, read_raw
-from cupdisc.images.storage import PHOTO_SUFFIXES, is_photo_file  # noqa: F401
 
 PhotoLike = PictureLike
 
