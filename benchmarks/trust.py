@@ -13,7 +13,7 @@ import numpy as np
 from PIL import Image
 
 import cupdisc
-from cupdisc.datasets.checks import open_record
+from cupdisc.datasets.cases import open_record
 from cupdisc.datasets.records import Findings
 from cupdisc.evaluation.scoring import Guess, Truth, score
 from cupdisc.fusion import majority
@@ -55,7 +55,7 @@ SPOILT = {
 def scored(result, case):
     truth = Truth.of(case, majority, None)
     return {"status": result.status, "code": result.reason_code, "quality": result.quality} | score(
-        Guess.of_result(result, truth) if result.look else None, truth
+        Guess.of_result(result, truth) if result.segmentation else None, truth
     )
 
 
@@ -66,7 +66,11 @@ def trial(models, index, record):
     found = {"good": scored(plain, case) | {"dataset": record.dataset}}
     for name, change in SAME_EYE.items():
         result = model.predict(change(pixels))
-        moved = abs(result.measurements.vcdr - plain.measurements.vcdr) if result.look and plain.look else np.nan
+        moved = (
+            abs(result.measurements.vcdr - plain.measurements.vcdr)
+            if result.segmentation and plain.segmentation
+            else np.nan
+        )
         found[name] = {"status": result.status, "moved": moved}
     if index % SPOILT_EVERY == 0:
         found |= {name: scored(model.predict(spoil(pixels, disc)), case) for name, spoil in SPOILT.items()}

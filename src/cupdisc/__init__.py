@@ -12,12 +12,13 @@ if TYPE_CHECKING:
     from cupdisc.api.evaluate import compare_raters, evaluate
     from cupdisc.api.fusions import fuse, fusion_named
     from cupdisc.api.info import info
+    from cupdisc.api.load import load
     from cupdisc.api.measure import measure_masks
     from cupdisc.api.predict import demo, draw_report, predict
     from cupdisc.api.train import train
     from cupdisc.datasets.reading import read_datasets
     from cupdisc.datasets.synthetic import SyntheticRater
-    from cupdisc.inference.model import Model, load
+    from cupdisc.inference.model import Model
     from cupdisc.inference.result import Result, table
 
 # Imported on first use, so that `cupdisc --help` and each worker load only what they need.
@@ -27,12 +28,13 @@ _HOMES = {
     "api.evaluate": ["compare_raters", "evaluate"],
     "api.fusions": ["fuse", "fusion_named"],
     "api.info": ["info"],
+    "api.load": ["load"],
     "api.measure": ["measure_masks"],
     "api.predict": ["demo", "draw_report", "predict"],
     "api.train": ["train"],
     "datasets.reading": ["read_datasets"],
     "datasets.synthetic": ["SyntheticRater"],
-    "inference.model": ["Model", "load"],
+    "inference.model": ["Model"],
     "inference.result": ["Result", "table"],
 }
 __all__ = ["InputError", "__version__", *(name for names in _HOMES.values() for name in names)]

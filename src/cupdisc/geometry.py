@@ -15,6 +15,7 @@ Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
 Window = tuple[slice, slice]  # Rows and columns of a photo.
 
+LEAST_POINTS = 120  # Of a ring.
 STRUCTURES = ("disc", "cup")  # The order of every structure axis. The disc includes the cup.
 
 
@@ -95,6 +96,10 @@ def bounding_square(mask: Mask) -> Crop:
     """The square on a non-empty mask's centre whose side is the mean of its width and height."""
     left, top, width, height = cv2.boundingRect(mask.view(np.uint8))
     return Crop(left + width / 2, top + height / 2, (width + height) / 2)
+
+
+def median_square(squares: Iterable[Crop]) -> Crop:
+    return Crop(*np.median([(square.x, square.y, square.side) for square in squares], 0).tolist())
 
 
 def window_of(mask: Mask, margin: int = 0) -> Window:
@@ -213,6 +218,24 @@ def evenly_spaced(ring: Floats, count: int) -> Floats:
     along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
     steps = np.linspace(0, along[-1], count, endpoint=False)
     return np.column_stack([np.interp(steps, along, axis) for axis in closed.T])
+
+
+def rings(levels: Floats, crop: Crop) -> list[Floats]:
+    """(n, 2) x and y on the photo, round every piece and hole of a map over `crop`. The largest piece comes first."""
+    traced = (ring for piece in level_pieces(levels) for ring in (piece.outline, *piece.holes))
+    spaced = (evenly_spaced(ring, min(max(len(ring), LEAST_POINTS), 2 * LEAST_POINTS)) for ring in traced)
+    return [ring * (crop.side / len(levels)) + (crop.left, crop.top) for ring in spaced]
+
+
+def contour(levels: Floats, crop: Crop) -> Floats:
+    """The first of the `rings`, or (0, 2) if the map is nowhere positive."""
+    return next(iter(rings(levels, crop)), np.empty((0, 2)))
+
+
+def signed_distances(masks: Mask, side: int) -> Floats:
+    """From (S, n, n) masks, at `side` by `side`, in widths of the whole square."""
+    small = [cv2.resize(signed_distance(mask), (side, side), interpolation=cv2.INTER_AREA) for mask in masks]
+    return np.stack(small) / np.float32(masks.shape[-1])
 
 
 def signed_distance(mask: Mask) -> Floats:

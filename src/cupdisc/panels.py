@@ -27,17 +27,21 @@ def shown_names(raters: Sequence[str]) -> list[str]:
 
 def members(panel: Sequence[str], raters: Sequence[str]) -> list[str]:
     """The raters that a panel's names stand for, in the order of `raters`."""
-    chosen = {rater for name in panel for rater in _named(name, raters)}
+    chosen = {rater for name in panel for rater in _members_named(name, raters)}
     return [rater for rater in raters if rater in chosen]
 
 
-def _named(name: str, raters: Sequence[str]) -> Sequence[str]:
-    if whole := [rater for rater in raters if name in (rater, dataset_of(rater))]:
-        return whole
-    alike = [rater for rater in raters if own_name(rater) == name]
-    if len(alike) > 1:
-        raise InputError(f"Several raters are named {name!r}. Choose from: {', '.join(alike)}.")
-    if not alike and name != EVERYONE:
+def named(name: str, raters: Sequence[str]) -> list[str]:
+    """The raters whose full name, data set or own name this is."""
+    whole = [rater for rater in raters if name in (rater, dataset_of(rater))]
+    return whole or [rater for rater in raters if own_name(rater) == name]
+
+
+def _members_named(name: str, raters: Sequence[str]) -> Sequence[str]:
+    found = named(name, raters)
+    if len(set(map(dataset_of, found))) > 1:
+        raise InputError(f"Several raters are named {name!r}. Choose from: {', '.join(found)}.")
+    if not found and name != EVERYONE:
         choices = [EVERYONE, *dict.fromkeys(map(dataset_of, raters)), *shown_names(raters)]
         raise InputError(f"No rater or data set is named {name!r}. Choose from: {', '.join(choices)}.")
-    return alike or raters
+    return found or raters

@@ -4,15 +4,16 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from cupdisc.api.fusions import FUSIONS, fusion_named
+from cupdisc.api.load import load
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Findings, raters_of
 from cupdisc.datasets.splits import complete_split, leaks, with_test_split
 from cupdisc.errors import InputError, require_training
 from cupdisc.files import Paths, claim_folder, write_text
-from cupdisc.inference.model import load
 from cupdisc.panels import as_names
 from cupdisc.report.pages import write_page
 from cupdisc.tables import write_table
+from cupdisc.tasks import FUNDUS
 
 
 def compare(
@@ -33,7 +34,7 @@ def compare(
     if split not in ("val", "test"):
         raise InputError(f"The split is {split!r}. Score on val or test.")
     out, given = Path(out), read_datasets(dataset)
-    given.findings.errors += leaks(given.records, open_test=False)
+    given.findings.errors += leaks(given.records)
     given.findings.settle()
     records = complete_split(with_test_split(given.records), seed=0)
     scored = [record for record in records if record.split == split and record.sources]
@@ -45,7 +46,7 @@ def compare(
     data, shared = Dataset(records, given.findings), {"epochs": epochs, "preset": preset}
     claim_folder(out, overwrite=(out / runs.PLAN).exists())
     runs.agree_plan(out, data, shared)
-    runs.train_runs(out, data, as_names(methods) or runs.EVERYTHING, seeds, shared)
+    runs.train_runs(FUNDUS, load, out, data, as_names(methods) or runs.EVERYTHING, seeds, shared)
     finished = runs.finished_runs(out)
     models = {run: load(run.path, threads=1) for run in finished}
 
@@ -68,7 +69,7 @@ def compare(
             (dict(zip(table.headings, row, strict=True)) for row in table.rows),
         )
         write_text(out / f"{table.name}.tex", table.latex())
-    steps = int(models[finished[0]].card.history[-1]["step"])
+    steps = models[finished[0]].card.settings["steps"]
     trained = sum(record.split == "train" for record in records)
     about = f"Trained on {trained} photos for {steps} steps each, and scored on {len(scored)} whole {split} photos."
     return write_page(

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from cupdisc.api.fusions import fusion_named
+from cupdisc.api.load import load
 from cupdisc.datasets.predictions import read_predictions
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, raters_of
@@ -16,7 +17,6 @@ from cupdisc.evaluation.raters import RaterStudy, study_raters
 from cupdisc.files import Paths, claim_folder, write_json
 from cupdisc.fusion import needs_picture
 from cupdisc.images.fingerprint import Seen, fingerprint
-from cupdisc.inference.model import load
 from cupdisc.modelfile import Card
 from cupdisc.panels import as_names, shown_names
 from cupdisc.parallel import in_parallel

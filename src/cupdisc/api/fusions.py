@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from cupdisc.api.load import load
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.reading import read_datasets
@@ -17,7 +18,9 @@ from cupdisc.errors import InputError, require_training
 from cupdisc.files import Paths, claim_folder
 from cupdisc.fusion import PLAIN_FUSIONS, Fusion, needs_picture
 from cupdisc.geometry import STRUCTURES, reframe
-from cupdisc.panels import own_name
+from cupdisc.inference.self_fusion import SelfFusion
+from cupdisc.modelfile import model_path, read_card
+from cupdisc.panels import dataset_of, own_name
 from cupdisc.tables import write_table
 
 FUSIONS = (*PLAIN_FUSIONS, "diag", "self")
@@ -28,25 +31,21 @@ def fusion_named(
 ) -> Fusion:
     """Any fusion, as a function from `Drawings` to `Fused`.
 
-    `diag` first learns from `records` with diagnoses. `self` uses `model`, which must know the `raters`.
+    `diag` first learns from `records` with diagnoses. `self` gives `model`'s consensus in the light of the outlines:
+    that of the `raters`' own panel if it knows them, and else that of its default panel with them in it.
     """
     if name in PLAIN_FUSIONS:
         return PLAIN_FUSIONS[name]
     if name not in FUSIONS:
         raise InputError(f"There is no fusion {name!r}. Choose from: {', '.join(FUSIONS)}.")
+    if name == "self":
+        known = read_card(model_path(model)).raters
+        return SelfFusion(load(model, [dataset_of(rater) for rater in raters if rater in known], threads=1))
     require_training()
 
-    from cupdisc.inference.model import load
-    from cupdisc.training.learned_fusions import DiagnosisFirst, SelfFusion
+    from cupdisc.training.diagnosis_first import DiagnosisFirst
 
-    if name == "diag":
-        return DiagnosisFirst(records)
-    loaded = load(model, threads=1)
-    if strangers := [rater for rater in raters if rater not in loaded.card.raters]:
-        raise InputError(
-            f"Self-fusion needs a model that knows {', '.join(strangers)}. Train one on them, and give it as --model."
-        )
-    return SelfFusion(loaded)
+    return DiagnosisFirst(records)
 
 
 def fuse(

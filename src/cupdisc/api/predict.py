@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cupdisc import modelfile
+from cupdisc.api import worker
 from cupdisc.api.results import EARLIER, REPORT, SHARE, TABLES, write_results
 from cupdisc.batch import pools
 from cupdisc.batch.edits import check_tables
@@ -21,7 +22,7 @@ from cupdisc.parallel import cores
 from cupdisc.progress import log
 from cupdisc.version import __version__
 
-EXAMPLE = Path(modelfile.__file__).parent / "data" / "example.jpg"
+EXAMPLE = modelfile.BUNDLED.with_name("example.jpg")
 
 
 @dataclass(frozen=True)
@@ -56,8 +57,7 @@ def predict(
     """
     out, path = Path(out), absolute(modelfile.model_path(model))
     card, asked = modelfile.read_card(path), as_names(panel)
-    for part in modelfile.GRAPHS:
-        modelfile.read_part(path, card, part)  # So that a damaged model is refused before the folder is touched.
+    modelfile.read_graphs(path, card)  # So that a damaged model is refused before the folder is touched.
     exports = {*as_names(export), *["masks"] * masks}
     if unknown := exports - set(EXPORTS):
         raise InputError(f"There is no export {min(unknown)!r}. Choose from: {', '.join(EXPORTS[1:])}.")
@@ -85,9 +85,13 @@ def predict(
         if len(due) < len(entries):
             log.info("%d of %d photos were already done.", len(entries) - len(due), len(entries))
         if scheduler:
-            pool = pools.cluster(options, scheduler, timeout)
+            pool = pools.cluster(worker.__name__, options, scheduler, timeout)
         else:
-            pool = pools.processes(options, workers or cores(), timeout) if len(entries) > 1 else pools.here(options)
+            pool = (
+                pools.processes(worker.__name__, options, workers or cores(), timeout)
+                if len(entries) > 1
+                else pools.here(worker.work, options)
+            )
         run(journal, due, pool)
         totals = write_results(journal)
     if (out / EARLIER).exists():
@@ -116,6 +120,6 @@ def draw_report(folder: str | Path, photos: Paths = (), *, share: bool = False) 
         for photo in as_paths(photos):
             from cupdisc.batch.drawing import draw  # It loads what runs a model, which a run leaves to its workers.
 
-            draw(journal, photo)
+            draw(worker.work, journal, photo)
         write_results(journal, tables=False, share=share)
     return folder / (SHARE if share else REPORT)

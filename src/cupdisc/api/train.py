@@ -4,18 +4,24 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from cupdisc.batch.inputs import find_pictures
+from cupdisc.api.load import load
 from cupdisc.datasets.manifest import relative
 from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Record
 from cupdisc.datasets.splits import complete_split, leaks
+from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError, require_training
 from cupdisc.files import Paths, as_paths, claim_folder
 from cupdisc.modelfile import Card, model_path, read_card
-from cupdisc.panels import EVERYONE, as_names
+from cupdisc.panels import as_names
 from cupdisc.progress import log
 from cupdisc.report.scores import write_training_page
 from cupdisc.tables import write_table
+from cupdisc.tasks import FUNDUS
+
+IMAGENET = "imagenet"
+FEWEST_USEFUL_STEPS = 100
+MOST_REFUSED_SHARE = 0.2
 
 
 def train(
@@ -31,6 +37,7 @@ def train(
     panel: str | Sequence[str] | None = None,
     terms: str = "",
     adapt_to: Paths = (),
+    locator: str | Path | None = None,
     ssim: bool = True,
     attention: bool = True,
     recurrences: int = 4,
@@ -42,34 +49,68 @@ def train(
 
     `init` is "bundled", "imagenet" or a model file; by default the bundled model, or ImageNet for the paper's preset.
     `panel` becomes the model's default, and is all its raters unless given. `terms` goes on its card.
+    `adapt_to` are ungraded photos to learn from too. `locator` is a model whose locator is taken as it is.
     """
     began, out = time.monotonic(), Path(out)
-    start = str(init or ("bundled" if preset == "default" else "imagenet"))
     require_training()
-    _check_free(out, overwrite, start)
-    given = read_datasets(datasets)
-    given.findings.errors += leaks(given.records, open_test=False)
-    # With errors there is no split to make, but the photos are still read, so that all problems are listed at once.
-    records = given.records if given.findings.errors else complete_split(given.records, seed)
-    unlabelled = [Path(entry.path) for entry in find_pictures(as_paths(adapt_to))[0]] if adapt_to else []
-
     from cupdisc.training import job
+    from cupdisc.training.data.ungraded import read_ungraded
+    from cupdisc.training.lock import locked
     from cupdisc.training.settings import choose_settings
 
     settings = choose_settings(
         preset, epochs, minutes, attention, recurrences, method=method, seed=seed, ssim=ssim, label=label
     )
-    report = out.with_name(f"{out.name}.report")
-    claim_folder(report, overwrite=True)
-    if records != given.records:
-        _save_split(records, out.with_name(f"{out.name}.split.csv"))
-    data, default_panel = Dataset(records, given.findings), as_names(panel) or [EVERYONE]
-    trained = job.train(
-        job.Job(data, out, settings, start, default_panel, terms, unlabelled, resume=resume, began=began)
-    )
-    if trained:
-        write_training_page(report / "report.html", *trained)
-    return trained[0] if trained else None
+    start = str(init or ("bundled" if preset == "default" else IMAGENET))
+    parent = None if start == IMAGENET else model_path(start)
+    with locked(out):
+        _check_free(out, overwrite, parent)
+        given = read_datasets(datasets)
+        given.findings.errors += leaks(given.records)
+        # With errors there is no split to make, but the photos are still read, so that all problems are listed at once.
+        records = given.records if given.findings.errors else complete_split(given.records, seed)
+        ungraded = read_ungraded(as_paths(adapt_to), (record.photo for record in records if record.split != "train"))
+        report = out.with_name(f"{out.name}.report")
+        claim_folder(report, overwrite=True, inputs=files_read(given))
+        if records != given.records:
+            _save_split(records, out.with_name(f"{out.name}.split.csv"))
+        data, locator_from = Dataset(records, given.findings), model_path(locator) if locator else None
+        trained = job.train(
+            job.Job(
+                FUNDUS,
+                data,
+                out,
+                settings,
+                load,
+                parent,
+                as_names(panel),
+                terms,
+                ungraded,
+                locator_from,
+                resume=resume,
+                began=began,
+            )
+        )
+    if not trained:
+        return None
+    write_training_page(report / "report.html", *trained)
+    _judge(trained[0], out)
+    return trained[0]
+
+
+def _judge(card: Card, out: Path) -> None:
+    if (steps := card.settings["steps"]) < FEWEST_USEFUL_STEPS:
+        log.warning(
+            "Warning: it trained for only %d steps, too few to learn much. Allow more epochs or minutes.", steps
+        )
+    photos, refused = (sum(scores[count] for scores in card.scores.values()) for count in ("photos", "refused"))
+    if photos and refused == photos:
+        raise InputError(
+            f"{out}: the model refuses all {photos} validation photos, as it finds nothing to outline. "
+            "Train again for longer, with --overwrite."
+        )
+    if refused > MOST_REFUSED_SHARE * photos:
+        log.warning("Warning: the model refuses %d of %d validation photos. Train it for longer.", refused, photos)
 
 
 def _save_split(records: Sequence[Record], path: Path) -> None:
@@ -86,11 +127,11 @@ def _save_split(records: Sequence[Record], path: Path) -> None:
         )
 
 
-def _check_free(out: Path, overwrite: bool, start: str) -> None:
+def _check_free(out: Path, overwrite: bool, parent: Path | None) -> None:
     if out.is_dir():
         raise InputError(f"{out}: is a folder. Give --out a file name, such as {out / 'model.cupdisc'}.")
     if out.exists():
-        if out.resolve() == model_path(start).resolve():
+        if parent and out.resolve() == parent.resolve():
             raise InputError(f"{out}: is the model that training starts from. Choose another --out.")
         if not overwrite:
             raise InputError(f"{out}: already exists. Choose another --out, or add --overwrite.")

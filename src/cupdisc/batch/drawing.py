@@ -6,21 +6,19 @@ from typing import Any, cast
 
 from cupdisc import modelfile
 from cupdisc.batch.journal import Journal, Record
-from cupdisc.batch.orders import Options, Order
+from cupdisc.batch.orders import Options, Order, Work
 from cupdisc.batch.plan import holds_the_photo
 from cupdisc.batch.stored import stored_mask
-from cupdisc.batch.work import work
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, as_text, relocated
-from cupdisc.images.overlay import data_uri
+from cupdisc.images.overlay import PICTURE_SIZE, data_uri, paths
 from cupdisc.images.photo import as_photo
-from cupdisc.inference.views import PICTURE_SIZE, paths
 from cupdisc.parallel import cores
 
 VIEW_DIAMETERS = 1.6
 
 
-def draw(journal: Journal, photo: Path) -> None:
+def draw(work: Work, journal: Journal, photo: Path) -> None:
     """Add the view of a photo, named as the table shows it, by its path, or by the end of its path."""
     record = _named(journal, photo)
     if record.row["status"] == "refused":
@@ -29,7 +27,7 @@ def draw(journal: Journal, photo: Path) -> None:
     path = next((path for path in places if holds_the_photo(path, record)), None)
     if path is None:
         raise InputError(f"{places[0]}: has gone or changed since the run. Run `cupdisc predict` again first.")
-    view = _by_the_model(journal, record, path) or _from_the_mask(journal.folder, record, path)
+    view = _by_the_model(work, journal, record, path) or _from_the_mask(journal.folder, record, path)
     with journal:
         journal.set_view(record, view | {"asked": True})
 
@@ -53,7 +51,7 @@ def _named(journal: Journal, photo: Path) -> Record:
     return record
 
 
-def _by_the_model(journal: Journal, record: Record, path: Path) -> dict[str, Any] | None:
+def _by_the_model(work: Work, journal: Journal, record: Record, path: Path) -> dict[str, Any] | None:
     """With each rater and the doubt. None unless the run's own model is at hand, and reads the photo as it did."""
     order = Order(path=str(path), name=record.name, eye="", mm_per_pixel=None, draw=True, draw_below=0)
     for model in (journal.locate(journal.options["model"]), modelfile.model_path(None)):

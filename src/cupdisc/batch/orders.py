@@ -1,5 +1,6 @@
 """What passes between a run and its workers."""
 
+from collections.abc import Callable
 from typing import Any, TypedDict
 
 from cupdisc.files import as_text
@@ -36,6 +37,9 @@ class Outcome(TypedDict):
     files: list[Written]
     kept: list[str]  # Files that were not replaced, as they hold a person's edits.
     view: dict[str, Any] | None
+
+
+Work = Callable[[Options, Order, int], Outcome]  # On so many threads.
 
 
 def failure(code: str, reason: str) -> Outcome:

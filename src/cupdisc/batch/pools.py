@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from queue import LifoQueue
 
-from cupdisc.batch.orders import Options, Order, Outcome, failure
+from cupdisc.batch.orders import Options, Order, Outcome, Work, failure
 from cupdisc.errors import InputError, require_extra
 from cupdisc.parallel import cores
 
@@ -31,14 +31,14 @@ class Worker:
     It is started as a module, so a user's script needs no `if __name__ == "__main__"`.
     """
 
-    def __init__(self, timeout: float) -> None:
-        self.timeout = timeout
+    def __init__(self, program: str, timeout: float) -> None:
+        self.program, self.timeout = program, timeout
         self._process: subprocess.Popen[str] | None = None
 
     def do(self, options: Options, order: Order) -> Outcome:
         if self._process is None:
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "cupdisc.batch.worker"],
+                [sys.executable, "-P", "-m", self.program],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -72,8 +72,8 @@ class Worker:
 
 
 @contextmanager
-def processes(options: Options, count: int, timeout: float) -> Iterator[Pool]:
-    workers = [Worker(timeout) for _ in range(count)]
+def processes(program: str, options: Options, count: int, timeout: float) -> Iterator[Pool]:
+    workers = [Worker(program, timeout) for _ in range(count)]
     idle: LifoQueue[Worker] = LifoQueue()
     for worker in workers:
         idle.put(worker)
@@ -93,26 +93,24 @@ def processes(options: Options, count: int, timeout: float) -> Iterator[Pool]:
 
 
 @contextmanager
-def here(options: Options) -> Iterator[Pool]:
+def here(work: Work, options: Options) -> Iterator[Pool]:
     """For a single photo, which has no others to harm and should not wait for a process to start."""
-    from cupdisc.batch.work import work
-
     yield Pool(lambda order: work(options, order, cores()), 1)
 
 
 _own = threading.local()
 
 
-def _on_cluster(options: Options, order: Order, timeout: float) -> Outcome:
+def _on_cluster(program: str, options: Options, order: Order, timeout: float) -> Outcome:
     """Each thread of a dask worker keeps a process, so a bad photo is contained there just as it is here."""
     if not hasattr(_own, "worker"):
-        _own.worker = Worker(timeout)
+        _own.worker = Worker(program, timeout)
     _own.worker.timeout = timeout
     return _own.worker.do(options, order)
 
 
 @contextmanager
-def cluster(options: Options, address: str, timeout: float) -> Iterator[Pool]:
+def cluster(program: str, options: Options, address: str, timeout: float) -> Iterator[Pool]:
     require_extra("cluster", "--scheduler", "distributed")
     from distributed import Client, KilledWorker
 
@@ -123,7 +121,7 @@ def cluster(options: Options, address: str, timeout: float) -> Iterator[Pool]:
 
     def do(order: Order) -> Outcome:
         try:
-            return executor.submit(_on_cluster, options, order, timeout).result()
+            return executor.submit(_on_cluster, program, options, order, timeout).result()
         except KilledWorker:
             return failure("crashed", "Several machines died on this photo. Run again to retry it.")
 

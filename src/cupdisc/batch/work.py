@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
@@ -17,24 +17,26 @@ from cupdisc.files import as_folder_name, checksum
 from cupdisc.images.dicom import eye_in_header
 from cupdisc.images.masks import write_labels
 from cupdisc.images.storage import read_bytes
-from cupdisc.inference.model import Model, load
-from cupdisc.inference.result import Outline, Result
-from cupdisc.inference.views import view_of
+from cupdisc.inference.model import Load, Model
+from cupdisc.inference.outline import Outline
+from cupdisc.inference.result import Result
 
 CODES: dict[type, str] = {UnreachableError: "unreachable", NotInstalledError: "not_installed"}
 
 
 @lru_cache(maxsize=1)
-def model_for(path: str, identity: str, panel: tuple[str, ...], threads: int) -> Model:
+def model_for(load: Load, path: str, identity: str, panel: tuple[str, ...], threads: int) -> Model:
     model = load(path, panel, threads)
     if model.card.identity != identity:
         raise InputError(f"{path}: is no longer the model that this run began with. Put that one back.")
     return model
 
 
-def work(options: Options, order: Order, threads: int = 1) -> Outcome:
+def work(
+    load: Load, view_of: Callable[[Result, Path], dict[str, Any]], options: Options, order: Order, threads: int
+) -> Outcome:
     """Raises only for trouble that would hit every photo, such as a full disk."""
-    model = model_for(options["model"], options["model_identity"], tuple(options["panel"]), threads)
+    model = model_for(load, options["model"], options["model_identity"], tuple(options["panel"]), threads)
     path = Path(order["path"])
     stamp = _stamp(path)  # First, so that a photo that changes while it is read is done again.
     try:

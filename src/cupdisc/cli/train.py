@@ -20,9 +20,8 @@ def command(
     seed: Seed = 0,
     panel: Annotated[list[str] | None, Option(help="The model's default panel.", show_default="all its raters")] = None,
     terms: Annotated[str, Option(help="Credit and terms of use, for the model's card.")] = "",
-    adapt_to: Annotated[
-        list[Path] | None, Option(metavar="PHOTOS", help="Unlabelled photos, for posal and beal.")
-    ] = None,
+    adapt_to: Annotated[list[Path] | None, Option(metavar="PHOTOS", help="Ungraded photos to learn from too.")] = None,
+    locator: Annotated[Path | None, Option(metavar="FILE", help="Take this model's locator as it is.")] = None,
     ssim: bool = True,
     attention: Annotated[bool, Option(help="Or else plain concatenation.")] = True,
     recurrences: Annotated[int, Option(min=1)] = 4,
@@ -47,6 +46,7 @@ def command(
         panel=panel,
         terms=terms,
         adapt_to=adapt_to or (),
+        locator=locator,
         ssim=ssim,
         attention=attention,
         recurrences=recurrences,

@@ -10,9 +10,11 @@ from typing import Any
 from cupdisc.datasets.records import Dataset
 from cupdisc.errors import InputError
 from cupdisc.files import as_folder_name, write_json
-from cupdisc.images.photo import fingerprint
+from cupdisc.images.fingerprint import fingerprint
+from cupdisc.inference.model import Load
 from cupdisc.modelfile import read_card
 from cupdisc.progress import log
+from cupdisc.task import Task
 from cupdisc.training import job
 from cupdisc.training.methods import METHODS, method_named
 from cupdisc.training.settings import choose_settings
@@ -44,7 +46,15 @@ def agree_plan(out: Path, dataset: Dataset, shared: dict[str, Any]) -> None:
     write_json(out / PLAN, plan)
 
 
-def train_runs(out: Path, dataset: Dataset, names: Sequence[str], seeds: Sequence[int], shared: dict[str, Any]) -> None:
+def train_runs(
+    task: Task,
+    load: Load,
+    out: Path,
+    dataset: Dataset,
+    names: Sequence[str],
+    seeds: Sequence[int],
+    shared: dict[str, Any],
+) -> None:
     for name in set(names) - ABLATIONS.keys():
         method_named(name)
     for seed in seeds:
@@ -55,7 +65,17 @@ def train_runs(out: Path, dataset: Dataset, names: Sequence[str], seeds: Sequenc
                 changes = ABLATIONS.get(name, {"method": name})
                 # One locator serves all, so that only the methods differ.
                 first = min((out / "models").glob("*/*.cupdisc"), key=lambda model: model.stat().st_mtime, default=None)
-                job.train(job.Job(dataset, path, choose_settings(seed=seed, **shared, **changes), locator_from=first))
+                job.train(
+                    job.Job(
+                        task,
+                        dataset,
+                        path,
+                        choose_settings(seed=seed, **shared, **changes),
+                        load,
+                        locator_from=first,
+                        reserve=False,
+                    )
+                )
 
 
 def finished_runs(out: Path) -> list[Run]:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from cupdisc.comparison.runs import OURS, Run
-from cupdisc.datasets.checks import Case, open_record, survey
+from cupdisc.datasets.cases import Case, open_record
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.evaluation.pictures import case_view
 from cupdisc.fusion import Fusion, majority
@@ -57,9 +58,9 @@ def score_runs(
 
 
 def _against(result: Result, step: int, case: Case, truths: Mapping[str, tuple[Mask, Mask]]) -> dict[str, Floats]:
-    if not result.look:
+    if not result.segmentation:
         return {name: np.where(graded, 0.0, np.nan) for name, (_, graded) in truths.items()}
-    window = enclosing([case.surroundings, result.look.crop.window(*case.shape)])
+    window = enclosing([case.surroundings, result.segmentation.crop.window(*case.shape)])
     consensus, heads = result.recurrences[step].within(window), result.raters_at(step)
     scores = {UNSURE: np.array([100 * unsure_share(chances) for chances in sigmoid(consensus)])}
     for name, (masks, graded) in truths.items():
@@ -75,7 +76,9 @@ def figure(models: Mapping[Run, Model], records: Sequence[Record]) -> list[list[
     for record in records[:: -(-len(records) // FIGURE_PHOTOS)]:
         if case := open_record(record, Findings()):
             results = {name: firsts[name].predict(record.photo) for name in (*IN_FIGURE, OURS) if name in firsts}
-            outlines = {name: result.consensus for name, result in results.items() if name != OURS and result.look}
+            outlines = {
+                name: result.consensus for name, result in results.items() if name != OURS and result.segmentation
+            }
             steps = results[OURS].recurrences if OURS in results else []
             outlines |= {
                 f"recurrence {number}" + ", final" * (number == len(steps)): step

@@ -1,6 +1,6 @@
 """A record with its photo and outlines opened."""
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from cupdisc.datasets.orientation import read_upright
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.errors import InputError
 from cupdisc.fusion import Drawings, Fused, Fusion, needs_picture
-from cupdisc.geometry import Crop, Window, enclosing
+from cupdisc.geometry import Crop, Window, enclosing, median_square
 from cupdisc.images.photo import Photo, as_photo
 
 SURROUNDING_DIAMETERS = 1.8
@@ -34,12 +34,16 @@ class Case:
     @property
     def square(self) -> Crop:
         """Around the disc, by the raters' median."""
-        return Crop(*np.median([astuple(grading.square) for grading in self.gradings.values()], 0).tolist())
+        return median_square(grading.square for grading in self.gradings.values())
 
     @property
     def surroundings(self) -> Window:
         """The outlines' window with room around it, for fusions that look at the photo."""
         return enclosing([self.window, self.square.widened(SURROUNDING_DIAMETERS).window(*self.shape)])
+
+    def quantities(self, rater: str) -> dict[str, float]:
+        """The task's quantities by a rater's outlines. NaN where not graded."""
+        return {"vcdr": self.gradings[rater].vcdr}
 
     def drawings(self, window: Window, with_picture: bool = False) -> Drawings:
         masks = np.stack([grading.on(window) for grading in self.gradings.values()])

@@ -9,8 +9,6 @@ from cupdisc.datasets.records import Findings, Record
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import progress_bar
 
-__all__ = ["Case", "open_record", "survey"]
-
 Seen = TypeVar("Seen")
 
 

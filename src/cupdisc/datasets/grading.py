@@ -1,6 +1,7 @@
 """One rater's outlines of one photo, in memory."""
 
 import hashlib
+import math
 from dataclasses import dataclass, replace
 
 import cv2
@@ -18,6 +19,7 @@ from cupdisc.geometry import (
     filled,
     reframe,
     signed_distance,
+    signed_distances,
     window_of,
 )
 from cupdisc.images.masks import to_labels
@@ -75,6 +77,16 @@ class Grading:
             for outer, tight in zip(window, window_of(disc | cup), strict=True)
         )
         return cls(reframe(np.stack([disc, cup]), window, (rows, columns)), (rows, columns))
+
+    @property
+    def graded(self) -> tuple[bool, ...]:
+        return True, self.cup_graded
+
+    def distances(self, crop: Crop, side: int) -> Floats:
+        """(S, side, side) signed distances over a square of the photo, in its widths."""
+        fine = side * min(math.ceil(1.5 * crop.side / side), 4)
+        inside = [self.from_window(crop).cut(255 * mask.astype(np.uint8), fine) > 127 for mask in self.masks]
+        return signed_distances(np.array(inside), side)
 
     def on(self, window: Window) -> Mask:
         return reframe(self.masks, self.window, window)

@@ -31,7 +31,7 @@ def related(records: Sequence[Record]) -> list[list[int]]:
     return [sorted(group) for group in {id(group): group for group in groups.values()}.values()]
 
 
-def leaks(records: Sequence[Record], open_test: bool = True) -> list[str]:
+def leaks(records: Sequence[Record]) -> list[str]:
     """An error for each photo or patient in two splits. It opens no mask, and passes over a photo it cannot read."""
     if len({record.split for record in records} - {""}) < 2:
         return []

@@ -16,6 +16,7 @@ from cupdisc.evaluation.summary import by_rater, shrinkage, summarise, without_r
 from cupdisc.fusion import Fusion, majority
 from cupdisc.geometry import Floats
 from cupdisc.inference.model import Model
+from cupdisc.inference.result import Result
 
 WORST_SHOWN = 6
 
@@ -42,17 +43,16 @@ class Evaluation:
     worst: list[dict[str, Any]]  # Views for the page.
 
 
-def model_scorer(model: Model, fusion: Fusion = majority, each_recurrence: bool = True) -> Scorer:
-    def scorer(case: Case) -> Scored:
-        result = model.predict(case.record.photo)
-        truth = Truth.of(case, fusion, result.look.crop.window(*case.shape) if result.look else None)
-        steps = range(len(result.recurrences))[0 if each_recurrence else -1 :]
-        scores = [score(Guess.of_result(result, truth, step), truth) for step in steps] or [score(None, truth)]
-        return Scored(
-            case.record, result.status, scores, peer_scores(truth), result.consensus.contours if result.look else {}
-        )
+def model_scorer(model: Model, fusion: Fusion = majority) -> Scorer:
+    return lambda case: score_result(case, model.predict(case.record.photo), fusion)
 
-    return scorer
+
+def score_result(case: Case, result: Result, fusion: Fusion = majority, each_recurrence: bool = True) -> Scored:
+    found = result.segmentation
+    truth = Truth.of(case, fusion, found.crop.window(*case.shape) if found else None)
+    steps = range(len(result.recurrences))[0 if each_recurrence else -1 :]
+    scores = [score(Guess.of_result(result, truth, step), truth) for step in steps] or [score(None, truth)]
+    return Scored(case.record, result.status, scores, peer_scores(truth), result.consensus.contours if found else {})
 
 
 def mask_scorer(masks: Mapping[Path, Source], fusion: Fusion) -> Scorer:

@@ -5,8 +5,7 @@ from typing import Any
 
 from cupdisc.datasets.cases import Case
 from cupdisc.geometry import Floats
-from cupdisc.images.overlay import data_uri
-from cupdisc.inference.views import PICTURE_SIZE, paths
+from cupdisc.images.overlay import PICTURE_SIZE, data_uri, paths
 from cupdisc.panels import own_name
 
 

@@ -82,9 +82,9 @@ def study_raters(records: Sequence[Record], findings: Findings, model: Model | N
 
 
 def _drawn_by(result: Result) -> dict[str, Grading]:
-    if not result.look:
+    if not result.segmentation:
         return {}
-    window = result.look.crop.window(*result.shape)
+    window = result.segmentation.crop.window(*result.shape)
     disc, cup = result.consensus.inside(window)
     return {MODEL: Grading.of((disc, window), (cup, window), MODEL)}
 
@@ -115,9 +115,9 @@ def _readings(case: Case, model: Model | None) -> Readings:
 
 
 def _say(result: Result) -> dict[str, float]:
-    if not result.look:
+    if not result.segmentation:
         return {}
-    weights, chances = result.look.weights[:, 1], result.look.consensus[-1, 1]
+    weights, chances = result.segmentation.weights[:, 1], result.segmentation.consensus[-1, 1]
     on_the_edge = np.average((weights / weights.mean(0)).reshape(len(weights), -1), 1, np.exp(-np.abs(chances)).ravel())
     return {rater: float(say) for rater, say in zip(result.rater_names, on_the_edge, strict=True)}
 
@@ -200,5 +200,5 @@ def _dispute(photo: Readings, names: dict[str, str]) -> dict[str, Any]:
 def _view(row: dict[str, Any], record: Record, model: Model | None) -> dict[str, Any] | None:
     case, result = open_record(record, Findings(), least_side=700), model and model.predict(record.photo)
     caption = f"Disagreement {row['disagreement']:.0f}." + (f" Outlier: {row['outlier']}." if row["outlier"] else "")
-    ours = result.consensus.contours if result and result.look else None
+    ours = result.consensus.contours if result and result.segmentation else None
     return case_view(case, caption, ours) if case else None

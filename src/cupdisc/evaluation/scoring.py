@@ -53,7 +53,10 @@ class Guess:
         raters = np.stack([heads.get(rater, consensus).within(truth.window) for rater in truth.drawings.raters])
         last = recurrence in (-1, len(result.recurrences) - 1)
         return cls(
-            sigmoid(consensus.within(truth.window)), sigmoid(raters), consensus.vcdr, result.interval if last else None
+            sigmoid(consensus.within(truth.window)),
+            sigmoid(raters),
+            consensus.vcdr,
+            result.intervals.get("vcdr") if last else None,
         )
 
     @classmethod

@@ -11,8 +11,8 @@ PALETTE = bytes([0, 0, 0, 86, 180, 233, 240, 228, 66])
 
 
 def to_labels(structures: Mask) -> Pixels:
-    """(2, H, W) disc and cup as one label image."""
-    return structures[0].astype(np.uint8) + (structures[0] & structures[1])
+    """(S, H, W) masks as one label image, in which a later structure covers an earlier one."""
+    return (structures * np.arange(1, len(structures) + 1, dtype=np.uint8)[:, None, None]).max(0)
 
 
 def write_labels(labels: Pixels, path: Path) -> None:

@@ -2,7 +2,8 @@
 
 import base64
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -10,17 +11,29 @@ from PIL import Image
 
 from cupdisc.geometry import Crop, Floats, Pixels
 
-OUTLINE_COLOURS = {"disc": (86, 180, 233), "cup": (255, 255, 255)}
+OUTLINE_COLOURS = ((86, 180, 233), (255, 255, 255), (240, 228, 66), (0, 158, 115), (204, 121, 167), (213, 94, 0))
+VIEW_SIDE = 100  # A view's coordinates run from 0 to this.
+PICTURE_SIZE = 384
 
 
-def overlay(picture: Pixels, contours: Mapping[str, Floats], crop: Crop) -> Image.Image:
-    """Contours in the photo's pixels, on a picture of `crop`."""
-    for structure, points in contours.items():
+def overlay(picture: Pixels, rings: Mapping[str, Sequence[Floats]], crop: Crop) -> Image.Image:
+    """Each structure's rings, in the photo's pixels, on a picture of `crop`."""
+    for own, colour in zip(rings.values(), cycle(OUTLINE_COLOURS)):
         # In sixteenths of a pixel, from pixel centres.
-        line = (16 * ((points - (crop.left, crop.top)) * len(picture) / crop.side - 0.5)).round().astype(np.int32)
-        for colour, width in (((0, 0, 0), 3), (OUTLINE_COLOURS[structure], 2)):
-            cv2.polylines(picture, [line], True, colour, width, cv2.LINE_AA, shift=4)
+        places = ((points - (crop.left, crop.top)) * len(picture) / crop.side - 0.5 for points in own)
+        lines = [(16 * points).round().astype(np.int32) for points in places]
+        for paint, width in (((0, 0, 0), 3), (colour, 2)):
+            cv2.polylines(picture, lines, True, paint, width, cv2.LINE_AA, shift=4)
     return Image.fromarray(picture)
+
+
+def paths(contours: Mapping[str, Floats], crop: Crop) -> dict[str, str]:
+    """Contours on the photo as SVG paths on a view of `crop`."""
+    scaled = {name: (points[::2] - (crop.left, crop.top)) * VIEW_SIDE / crop.side for name, points in contours.items()}
+    return {
+        name: f"M{' '.join(map(str, points.round(1).ravel().tolist()))}Z" if len(points) else ""
+        for name, points in scaled.items()
+    }
 
 
 def data_uri(picture: Pixels, kind: str = "jpeg") -> str:

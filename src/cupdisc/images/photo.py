@@ -1,9 +1,6 @@
 """Photos as upright 8-bit RGB, whatever they were saved as."""
 
-import hashlib
 from dataclasses import dataclass
-from functools import lru_cache
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,8 +8,6 @@ import numpy as np
 from cupdisc.geometry import Crop, Pixels, Window, reframe
 from cupdisc.images.depth import to_rgb
 from cupdisc.images.raw import PictureLike, read_raw
-
-PhotoLike = PictureLike
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +25,12 @@ class Photo:
     @classmethod
     def of(cls, pixels: Pixels) -> "Photo":
         return cls(np.ascontiguousarray(pixels), pixels.shape[0], pixels.shape[1])
+
+    @property
+    def square(self) -> Crop:
+        """The square that holds the whole photo, padded by whole pixels."""
+        side = max(self.height, self.width)
+        return Crop(side / 2 - (side - self.width) // 2, side / 2 - (side - self.height) // 2, side)
 
     def cut(self, crop: Crop, size: int) -> Pixels:
         return crop.rescaled(1 / self.reduction).cut(self.pixels, size)
@@ -56,6 +57,9 @@ class Photo:
         return square.cut(inner, size, most_samples=2), on_photo.rescaled(self.reduction)
 
 
+PhotoLike = PictureLike | Photo
+
+
 def _busy_window(grey: Pixels) -> Window:
     """What is left after peeling off lines of one colour; twice, for a black frame inside white padding."""
     top, left, (bottom, right) = 0, 0, grey.shape
@@ -70,18 +74,8 @@ def _busy_window(grey: Pixels) -> Window:
 
 def as_photo(source: PhotoLike, least_side: int | None = None) -> Photo:
     """Read a path, a PIL image or an array. A JPEG may be decoded smaller, down to `least_side` pixels."""
+    if isinstance(source, Photo):
+        return source
     raw = read_raw(source, least_side)
     pixels = to_rgb(raw.values, raw.name)
     return Photo(pixels, raw.height, raw.width, raw.reduction, raw.eye, raw.spacing, raw.orientation)
-
-
-def fingerprint(path: Path) -> str:
-    """A one-way name for a photo's file."""
-    facts = path.stat()
-    return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
-
-
-@lru_cache(maxsize=50_000)
-def _fingerprint(path: Path, *version: int) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]

@@ -1,43 +1,58 @@
-"""The interval that holds a single rater's ratio nine times in ten.
+"""The interval that holds a single rater's value nine times in ten.
 
-Each rater's ratio is taken to be logistic about that rater's predicted one. The scale is the photo's doubt times a
-factor measured on outlines that the network did not train on. The panel is the mixture of its raters.
+Each rater's value is taken to be logistic about that rater's predicted one, and the panel is the mixture of its raters.
+The scale is the picture's uncertainty times a factor, calibrated on outlines that the network did not train on.
 """
 
-import math
+from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from cupdisc.geometry import Floats, sigmoid
-from cupdisc.inference.looks import Glance, Look
-from cupdisc.measure.ratio import vcdr_of_logits
 
 COVERAGE = 0.9
-LOGISTIC_REACH = math.log((1 + COVERAGE) / (1 - COVERAGE))  # In scales, to either side.
-CAUTIOUS_NOISE = 1.2  # For too few held-out outlines to say. A model tuned on a few photos is overconfident.
-LEAST_DOUBT = 0.02
-RATIOS = np.linspace(-0.5, 1.5, 401, dtype=np.float32)
+CAUTIOUS_NOISE = 1.2  # For too few held-out patients to say. A model tuned on a few photos is overconfident.
+STEPS = np.linspace(0, 1, 401, dtype=np.float32)
+FACTORS = np.geomspace(0.03, 30, 160)
 
 
-def doubt(first: Glance, second: Glance, look: Look) -> float:
-    """In units of the ratio: how soft the cup's edge is, and how far the two glances differ."""
-    logits = look.consensus[-1]
-    looser = np.array([0, 1], np.float32)[:, None, None]
-    wide, narrow, one, other = vcdr_of_logits(np.stack([logits + looser, logits - looser, first.logits, second.logits]))
-    return math.hypot((wide - narrow) / 2, one - other, LEAST_DOUBT)
+def interval(consensus: float, predicted: Floats, scales: Floats | float, most: float) -> tuple[float, float]:
+    """From the panel's `predicted` values and their `scales`. It always holds the `consensus`."""
+    start, end = np.min(predicted - 4 * scales), np.max(predicted + 4 * scales)
+    values = start + (end - start) * STEPS
+    below = sigmoid((values[:, None] - predicted) / scales).mean(1)
+    low, high = np.interp([(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], below, values).clip(0, most)
+    return min(float(low), consensus), max(float(high), consensus)
 
 
-def interval(vcdr: float, ratios: Floats, scales: Floats) -> tuple[float, float]:
-    """From the panel's predicted `ratios` and their `scales`. It always holds the consensus, `vcdr`."""
-    below = sigmoid((RATIOS[:, None] - ratios) / scales).mean(1)
-    low, high = np.interp([(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], below, RATIOS).clip(0, 1)
-    return min(float(low), vcdr), max(float(high), vcdr)
+class HeldOut(NamedTuple):
+    """One quantity on a picture that the network did not train on."""
+
+    patient: object
+    consensus: float
+    predicted: Floats  # For each rater of the panel.
+    uncertainty: float
+    drawn: Floats  # By each rater who graded it.
+
+    def coverage(self, factor: float, most: float) -> float:
+        low, high = interval(self.consensus, self.predicted, factor * self.uncertainty, most)
+        return float(np.mean((low <= self.drawn) & (self.drawn <= high)))
 
 
-def noise_factor(misses: Sequence[float]) -> float:
-    """The split-conformal factor, from held-out |true - predicted ratio| / doubt."""
-    rank = math.ceil((len(misses) + 1) * COVERAGE)
-    if rank > len(misses):
-        return max(max(misses, default=0) / LOGISTIC_REACH, CAUTIOUS_NOISE)
-    return max(sorted(misses)[rank - 1] / LOGISTIC_REACH, 1e-3)
+def noise_factor(pictures: Sequence[HeldOut], most: float) -> float:
+    """The least factor at which the intervals cover, with patients as the units of conformal prediction."""
+    patients: dict[object, list[HeldOut]] = defaultdict(list)
+    for picture in pictures:
+        patients[picture.patient].append(picture)
+
+    def covers(factor: float, imagined: int) -> bool:
+        each = (np.mean([picture.coverage(factor, most) for picture in own]) for own in patients.values())
+        return float(sum(each)) >= COVERAGE * (len(patients) + imagined)
+
+    # The next patient is imagined not to be covered at all. With under nine, no interval could make up for that.
+    enough = len(patients) >= COVERAGE * (len(patients) + 1)
+    factor = FACTORS[bisect_left(FACTORS[:-1], True, key=lambda factor: covers(factor, enough))]
+    return float(factor if enough else max(factor, CAUTIOUS_NOISE))

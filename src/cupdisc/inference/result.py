@@ -1,7 +1,7 @@
 """What a model says of one photo."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from html import escape
 from typing import Any, Literal
 
@@ -10,63 +10,15 @@ import numpy as np
 from PIL import Image
 
 from cupdisc.errors import InputError, require_extra
-from cupdisc.geometry import Crop, Floats, Mask, Pixels, Window, sigmoid
-from cupdisc.images.masks import to_labels
+from cupdisc.geometry import Floats, Pixels
 from cupdisc.images.overlay import data_uri, overlay
-from cupdisc.images.photo import PhotoLike, as_photo
-from cupdisc.inference.looks import Look
-from cupdisc.measure.contours import contours
-from cupdisc.measure.measurements import Measurements
-from cupdisc.measure.ratio import vcdr_of_logits
-from cupdisc.panels import members, shown_names
+from cupdisc.images.photo import PhotoLike
+from cupdisc.inference.outline import Outline
+from cupdisc.inference.segmenter import Segmentation
+from cupdisc.panels import named, shown_names
+from cupdisc.task import Bounds, Task
 
 Status = Literal["ok", "review", "refused"]
-
-
-@dataclass(frozen=True, eq=False)
-class Outline:
-    """A disc and its cup. It holds a small grid, and builds photo-sized arrays on access."""
-
-    logits: Floats  # (2, h, w) over `crop`.
-    crop: Crop
-    shape: tuple[int, int]  # The photo's height and width.
-
-    @property
-    def disc(self) -> Floats:
-        """(H, W) probabilities. The disc includes the cup."""
-        return self._probabilities(0)
-
-    @property
-    def cup(self) -> Floats:
-        return self._probabilities(1)
-
-    @property
-    def mask(self) -> Pixels:
-        """(H, W) labels: 0 background, 1 rim, 2 cup."""
-        labels, window = np.zeros(self.shape, np.uint8), self.crop.window(*self.shape)
-        labels[window] = to_labels(self.inside(window))
-        return labels
-
-    @property
-    def vcdr(self) -> float:
-        return float(vcdr_of_logits(self.logits))
-
-    @property
-    def contours(self) -> dict[str, Floats]:
-        """The disc's and the cup's (n, 2) x and y, between the photo's pixels. An absent cup has no points."""
-        return contours(self.logits, self.crop)
-
-    def within(self, window: Window) -> Floats:
-        """(2, rows, columns) logits on some of the photo's pixels."""
-        return self.crop.paste(self.logits, window)
-
-    def inside(self, window: Window) -> Mask:
-        return self.within(window) >= 0
-
-    def _probabilities(self, structure: int) -> Floats:
-        whole, window = np.zeros(self.shape, np.float32), self.crop.window(*self.shape)
-        whole[window] = sigmoid(self.crop.paste(self.logits[structure], window))
-        return whole
 
 
 class RaterOutlines(Mapping[str, Outline]):
@@ -76,11 +28,9 @@ class RaterOutlines(Mapping[str, Outline]):
         self._outlines = dict(zip(names, outlines, strict=True))
 
     def __getitem__(self, name: str) -> Outline:
-        try:
-            (rater,) = members([name], list(self._outlines))
-        except (InputError, ValueError) as error:
-            raise KeyError(name) from error
-        return self._outlines[rater]
+        if len(found := named(name, list(self._outlines))) != 1:
+            raise KeyError(name)
+        return self._outlines[found[0]]
 
     def __iter__(self) -> Iterator[str]:
         return iter(shown_names(list(self._outlines)))
@@ -91,48 +41,66 @@ class RaterOutlines(Mapping[str, Outline]):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result:
-    """A refused result has no outlines, and its `measurements` are None."""
+    """A refused result has no outlines, and its `measurements` are None.
 
+    Each structure's name is an attribute, which gives the consensus's (H, W) probabilities.
+    """
+
+    task: Task
     status: Status
     reason: str  # In plain words; empty when the status is ok.
     reason_code: str
     shape: tuple[int, int]  # The photo's height and width.
-    measurements: Measurements | None = None
+    measurements: Any = None  # The task's own `Measured`.
     eye: str = ""  # "left" or "right", where known.
     quality: float | None = None  # From 0 to 1. Below 0.5 means review.
-    doubt: float | None = None  # In units of the ratio. The interval grows with it.
-    look: Look | None = None
+    intervals: Bounds = field(default_factory=dict)
+    uncertainty: Floats | None = None  # Of each quantity. Its interval grows with it.
+    segmentation: Segmentation | None = None
     rater_names: Sequence[str] = ()
+    expertness_maps: Mapping[str, Floats] = field(default_factory=dict)  # Of real outlines, on the segmentation's grid.
 
     def __repr__(self) -> str:
-        if measured := self.measurements:
-            return (
-                f"Result({self.status}, vcdr {measured.vcdr:.2f}, {measured.vcdr_low:.2f} to {measured.vcdr_high:.2f})"
-            )
-        return f"Result({self.status}: {self.reason})"
+        if not self.segmentation:
+            return f"Result({self.status}: {self.reason})"
+        values = self.consensus.quantities
+        shown = (f"{name} {values[name]:.2f}, {low:.2f} to {high:.2f}" for name, (low, high) in self.intervals.items())
+        return f"Result({self.status}, {'; '.join(shown)})"
+
+    def __getattr__(self, name: str) -> Floats:
+        if name != "task" and name in self.task.structures:
+            return getattr(self.consensus, name)
+        raise AttributeError(f"A result has no {name!r}.")
 
     @property
     def interval(self) -> tuple[float, float]:
-        """`vcdr_low` and `vcdr_high`."""
-        return self.measurements.vcdr_low, self.measurements.vcdr_high  # type: ignore[union-attr,return-value]
+        """The first of `intervals`."""
+        return self.intervals[self.consensus.task.quantities[0]]
 
     def row(self) -> dict[str, object]:
         """The columns of `measurements.csv` that come from the photo."""
         about = {"status": self.status, "reason": self.reason, "reason_code": self.reason_code}
-        return (
-            about | {"quality": self.quality, "eye": self.eye} | (self.measurements.row() if self.measurements else {})
-        )
+        measures = self.measurements.row() if self.measurements else {}
+        return about | {"quality": self.quality, "eye": self.eye} | measures
+
+    def _outlines(self, logits: Floats) -> list[Outline]:
+        assert self.segmentation
+        return [Outline(self.task, one, self.segmentation.crop, self.shape) for one in logits]
 
     @property
     def recurrences(self) -> list[Outline]:
         """The panel's consensus after each recurrence."""
-        return [Outline(logits, self.look.crop, self.shape) for logits in self.look.consensus] if self.look else []
+        return self._outlines(self.segmentation.consensus) if self.segmentation else []
 
     @property
     def consensus(self) -> Outline:
-        if not self.look:
+        if not self.segmentation:
             raise InputError(f"The photo was refused, so it has no outline. {self.reason}")
         return self.recurrences[-1]
+
+    @property
+    def mask(self) -> Pixels:
+        return self.consensus.mask
 
     @property
     def raters(self) -> RaterOutlines:
@@ -140,36 +108,35 @@ class Result:
         return self.raters_at(-1)
 
     def raters_at(self, recurrence: int) -> RaterOutlines:
-        look = self.look
-        outlines = [Outline(logits, look.crop, self.shape) for logits in look.raters[recurrence]] if look else []
-        return RaterOutlines(self.rater_names, outlines)
+        if not self.segmentation:
+            return RaterOutlines((), ())
+        steps = self.segmentation.raters
+        return RaterOutlines(self.rater_names, self._outlines(steps[min(recurrence, len(steps) - 1)]))
+
+    @property
+    def expertness(self) -> dict[str, dict[str, float]]:
+        """Of each outline given as `drawn`, by structure: from 0, ignored, to 1, trusted in full."""
+        edge = np.exp(-np.abs(self.consensus.logits)) + 1e-9
+        means = {rater: (maps * edge).sum((1, 2)) / edge.sum((1, 2)) for rater, maps in self.expertness_maps.items()}
+        return {rater: dict(zip(self.task.structures, mean.tolist(), strict=True)) for rater, mean in means.items()}
 
     def plot(self, photo: PhotoLike | None = None, size: int = 512) -> Image.Image:
-        """The disc with its outlines. Give the `photo` again for its full detail."""
-        return overlay(self.close_up(photo, size), self.consensus.contours, self.consensus.crop)
+        """What the network saw, with its outlines. Give the `photo` again for its full detail."""
+        return overlay(self.close_up(photo, size), self.consensus.rings, self.consensus.crop)
 
     def close_up(self, photo: PhotoLike | None, size: int) -> Pixels:
         crop = self.consensus.crop
-        if photo is None and self.look:
-            return cv2.resize(self.look.picture, (size, size), interpolation=cv2.INTER_CUBIC)
-        return as_photo(photo).cut(crop, size)  # type: ignore[arg-type]
+        if photo is None and self.segmentation:
+            picture = cv2.resize(self.segmentation.picture, (size, size), interpolation=cv2.INTER_CUBIC)
+        else:
+            picture = self.task.read(photo).cut(crop, size)  # type: ignore[arg-type]
+        return picture.clip(0, 255).astype(np.uint8)
 
     def _repr_html_(self) -> str:
-        picture = f'<img src="{data_uri(np.asarray(self.plot(size=320)))}" alt="The disc and cup">' if self.look else ""
-        caption = f"{self!r} {self.reason}" if self.look else repr(self)
-        return f"<figure>{picture}<figcaption>{escape(caption)}</figcaption></figure>"
-
-    @property
-    def disc(self) -> Floats:
-        return self.consensus.disc
-
-    @property
-    def cup(self) -> Floats:
-        return self.consensus.cup
-
-    @property
-    def mask(self) -> Pixels:
-        return self.consensus.mask
+        if not self.segmentation:
+            return f"<p>{escape(repr(self))}</p>"
+        picture = f'<img src="{data_uri(np.asarray(self.plot(size=320)))}" alt="The outlines">'
+        return f"<figure>{picture}<figcaption>{escape(f'{self!r} {self.reason}')}</figcaption></figure>"
 
 
 def table(results: Mapping[Any, Result] | Iterable[Result]) -> Any:

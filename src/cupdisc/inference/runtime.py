@@ -1,7 +1,8 @@
 """ONNX Runtime sessions that send nothing anywhere."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # Read once, when onnxruntime is imported.
@@ -18,13 +19,35 @@ class Graph:
     def __init__(self, data: bytes, threads: int) -> None:
         providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
         self._session = onnxruntime.InferenceSession(data, _options(threads), providers=providers)
-        self._inputs = [node.name for node in self._session.get_inputs()]
+        self._inputs = {node.name: node.shape for node in self._session.get_inputs()}
         self._outputs = [node.name for node in self._session.get_outputs()]
 
     def __call__(self, given: Mapping[str, Floats]) -> dict[str, Floats]:
         """The outputs by name, from the inputs that it needs. Each keeps its batch axis."""
         outputs = self._session.run(self._outputs, {name: given[name] for name in self._inputs})
         return dict(zip(self._outputs, outputs, strict=True))
+
+    def with_ones(self, given: Mapping[str, Floats]) -> dict[str, Floats]:
+        """The same, with ones for any input that is not `given`."""
+        return self(
+            {name: given[name] if name in given else np.ones(shape, np.float32) for name, shape in self._inputs.items()}
+        )
+
+
+class Graphs(Mapping[str, Graph]):
+    """A model's graphs by name. Each session starts when first needed."""
+
+    def __init__(self, parts: Mapping[str, bytes], threads: int) -> None:
+        self._parts, self._started = parts, cache(lambda name: Graph(parts[name], threads))
+
+    def __getitem__(self, name: str) -> Graph:
+        return self._started(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
+
+    def __len__(self) -> int:
+        return len(self._parts)
 
 
 def as_batch(picture: Pixels) -> Floats:

@@ -3,10 +3,9 @@
 import cv2
 import numpy as np
 
-from cupdisc.geometry import STRUCTURES, Crop, Floats, evenly_spaced, level_pieces
+from cupdisc.geometry import STRUCTURES, Crop, Floats, contour
 
 RAYS = 120
-MOST_POINTS = 240
 DEGREES = (np.arange(RAYS) + 0.5) * 360 / RAYS  # Clockwise from 12 o'clock. None lies on a sector's border.
 DIRECTIONS = np.stack([np.sin(np.radians(DEGREES)), -np.cos(np.radians(DEGREES))], 1).astype(np.float32)
 
@@ -29,16 +28,6 @@ def radii(levels: Floats, centre: Floats) -> Floats:
     last = len(steps) - 1 - inside[:, ::-1].argmax(1)
     inner, outer = along[rays, last], along[rays, np.minimum(last + 1, len(steps) - 1)]
     return np.where(inside.any(1), steps[last] + steps[1] * inner / np.maximum(inner - outer, 1e-9), 0)
-
-
-def contour(levels: Floats, crop: Crop) -> Floats:
-    """(n, 2) x and y on the photo, round the largest piece of a map over `crop`. (0, 2) if it is nowhere positive."""
-    pieces = level_pieces(levels)
-    if not pieces:
-        return np.empty((0, 2))
-    outline = pieces[0].outline
-    points = evenly_spaced(outline, min(max(len(outline), RAYS), MOST_POINTS))
-    return points * (crop.side / len(levels)) + (crop.left, crop.top)
 
 
 def contours(levels: Floats, crop: Crop) -> dict[str, Floats]:

@@ -10,7 +10,7 @@ from cupdisc.geometry import Crop, Floats, extent, level_area
 from cupdisc.measure.contours import DEGREES, DIRECTIONS, RAYS, centre_of, radii
 from cupdisc.measure.ddls import NO_RIM
 from cupdisc.measure.ratio import vcdr_of_logits
-from cupdisc.measure.setting import Header, Rim, Spacing, in_setting
+from cupdisc.measure.setting import FAULTS, Header, Rim, Spacing, in_setting
 
 QUARTER_OF_RAY = (DEGREES + 45) // 90 % 4
 NO_HEADER = Header()
@@ -58,6 +58,10 @@ class Measurements:
     faults: tuple[str, ...]  # Keys of `setting.FAULTS`.
     rim: Rim  # With `header`, it lets `in_setting` give the row again for another eye or scale.
     header: Header
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return {code: FAULTS[code] for code in self.faults}
 
     def row(self) -> dict[str, object]:
         return {column: getattr(self, column) for column in MEASURE_COLUMNS}

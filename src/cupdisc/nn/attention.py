@@ -2,7 +2,6 @@
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from cupdisc.nn.architecture import Architecture
 
@@ -13,16 +12,13 @@ class ExpertnessEmbedding(nn.Module):
     There is no batch norm: it would mix the constant first input with the later ones.
     """
 
-    def __init__(self, raters: int, structures: int, channels: int, shrink: int) -> None:
+    def __init__(self, maps: int, channels: int, shrink: int) -> None:
         super().__init__()
-        self.per_rater = nn.Parameter(torch.randn(raters, channels, structures))
+        self.pointwise = nn.Conv2d(maps, channels, 1, bias=False)
         self.depthwise = nn.Conv2d(channels, channels, shrink, shrink, groups=channels)
 
-    def forward(self, expertness: Tensor) -> Tensor:
-        """(B, M, S, h, w) to (B, channels, h / shrink, w / shrink)."""
-        pointwise = self.per_rater.transpose(0, 1).flatten(1)[..., None, None] / len(self.per_rater)
-        maps = expertness.flatten(1, 2).contiguous(memory_format=torch.channels_last)
-        return self.depthwise(F.conv2d(maps, pointwise))
+    def forward(self, guidance: Tensor) -> Tensor:
+        return self.depthwise(self.pointwise(guidance.contiguous(memory_format=torch.channels_last)))
 
 
 def positions(side: int, width: int) -> Tensor:
@@ -75,15 +71,15 @@ class Concatenation(nn.Module):
 
 
 class Guide(nn.Module):
-    """Lets expertness on the output's grid guide features on a `side` by `side` one."""
+    """Lets `maps` of expertness on the output's grid guide features on a `side` by `side` one."""
 
     MOST_PATCHES_ACROSS = 16
 
-    def __init__(self, shape: Architecture, raters: int, structures: int, channels: int, side: int) -> None:
+    def __init__(self, shape: Architecture, maps: int, channels: int, side: int) -> None:
         super().__init__()
-        self.embed = ExpertnessEmbedding(raters, structures, channels, shape.grid // side)
+        self.embed = ExpertnessEmbedding(maps, channels, shape.grid // side)
         patch = next(size for size in (1, 2, 4, 8, 16) if side <= size * self.MOST_PATCHES_ACROSS)
         self.attend = PatchAttention(channels, side, patch) if shape.attention else Concatenation(channels)
 
-    def forward(self, features: Tensor, expertness: Tensor) -> Tensor:
-        return self.attend(features, self.embed(expertness))
+    def forward(self, features: Tensor, guidance: Tensor) -> Tensor:
+        return self.attend(features, self.embed(guidance))

@@ -44,16 +44,18 @@ class RaterHeads(nn.Module):
         super().__init__()
         self.per_rater = nn.Parameter(torch.zeros(raters, 2, structures, channels + 1))
 
-    def forward(self, features: Tensor, consensus: Tensor) -> tuple[Tensor, Tensor]:
-        """(B, M, S, h, w) logits, and how much sharper than the consensus they are."""
-        heads = self.per_rater.transpose(0, 1).flatten(0, 2)
-        shift, log_sharpness = F.conv2d(features, heads[:, 1:, None, None], heads[:, 0]).contiguous().chunk(2, 1)
-        sharpness = log_sharpness.clamp(-3, 1).exp()
-        shift, sharpness = (
-            enlarge(maps, consensus.shape[-1]).unflatten(1, (len(self.per_rater), -1))
-            for maps in (LOGIT_GAIN * shift * sharpness, sharpness)
+    def forward(self, features: Tensor, consensus: Tensor, who: Tensor) -> Tensor:
+        """(B, K, S, h, w) logits, for the (B, K, M) mixtures of raters in `who`."""
+        structures, side = int(consensus.shape[1]), int(features.shape[-1])
+        heads = (who @ self.per_rater.flatten(1)).reshape(who.shape[0], -1, self.per_rater.shape[-1])
+        maps = (heads[..., 1:] @ features.flatten(2) + heads[..., :1]).reshape(
+            who.shape[0], -1, 2, structures, side, side
         )
-        return consensus[:, None] * sharpness + shift, sharpness
+        sharpness = maps[:, :, 1].clamp(-3, 1).exp()
+        shift, sharpness = (
+            enlarge(one, consensus.shape[-1]) for one in (LOGIT_GAIN * maps[:, :, 0] * sharpness, sharpness)
+        )
+        return consensus[:, None] * sharpness + shift
 
 
 class Diverging(nn.Module):
@@ -68,7 +70,7 @@ class Diverging(nn.Module):
         self.context = nn.Conv2d(context, widths[-1], 1)
         self.heads = RaterHeads(widths[-1], raters, structures)
 
-    def forward(self, consensus: Tensor, context: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(self, consensus: Tensor, context: Tensor, who: Tensor) -> Tensor:
         # The second view changes slowly, and so tells how far a cell is from the outline.
         views = torch.cat([consensus.sigmoid(), (consensus / 8).tanh()], 1)
         features, *skips = reversed(self.encoder(views.contiguous(memory_format=torch.channels_last)))
@@ -77,4 +79,4 @@ class Diverging(nn.Module):
         context = self.context(context)
         if context.shape[-1] != features.shape[-1]:
             context = F.interpolate(context, features.shape[-2:], mode="bilinear")
-        return self.heads(features + context, consensus)
+        return self.heads(features + context, consensus, who)

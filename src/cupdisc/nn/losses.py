@@ -11,7 +11,7 @@ def cross_entropy(logits: Tensor, labels: Tensor) -> Tensor:
     return F.binary_cross_entropy_with_logits(logits, labels, reduction="none").mean((-2, -1))
 
 
-def dissimilarity(a: Tensor, b: Tensor) -> Tensor:
+def ssim_loss(a: Tensor, b: Tensor) -> Tensor:
     """1 - SSIM of probabilities, in a square window."""
     cells = torch.arange(a.shape[-1], device=a.device)
     offsets = cells - cells[: 1 - SSIM_WINDOW, None]

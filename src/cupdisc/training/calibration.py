@@ -1,77 +1,106 @@
 """What a model learns after its weights: how far raters stray from it, and what its photos look like."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 
-from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.cases import Case
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.records import Findings, Record
-from cupdisc.evaluation.job import Evaluation, evaluate, model_scorer
+from cupdisc.evaluation.job import Evaluation, Scored, evaluate, score_result
 from cupdisc.geometry import Floats
-from cupdisc.inference.interval import noise_factor
+from cupdisc.inference.interval import HeldOut, noise_factor
 from cupdisc.inference.model import Model
-from cupdisc.modelfile import Card
-from cupdisc.training.crops import unlabelled_batch
-from cupdisc.training.examples import Example
-from cupdisc.training.networks import Networks, look_of
-from cupdisc.training.stages import chunks, spread_sample
+from cupdisc.inference.result import Result
+from cupdisc.people import loosely
+from cupdisc.task import Task
+from cupdisc.training.data.examples import Example, spread_sample
+from cupdisc.training.networks import Networks, appearance_of
+from cupdisc.training.stages import chunks
 
-LOOKS_SAMPLED = 400
-LOOK_MARGIN = 1.5  # Times the distance that holds 99 in 100 training crops.
-CARD_SCORES = ("dice_disc", "dice_cup", "rater_dice_cup", "vcdr_error")
+APPEARANCES_SAMPLED = 400
+APPEARANCE_MARGIN = 1.5  # Times the distance that holds 99 in 100 training crops.
+
+ModelFor = Callable[[str], Model]  # With a data set as its panel.
 
 
 @torch.no_grad()
-def usual_looks(networks: Networks, examples: Sequence[Example]) -> tuple[Floats, Floats]:
-    """The mean look of the training crops through many cameras, and the matrix that whitens a difference from it."""
-    rng, encoder = np.random.default_rng(networks.settings.seed), networks.method.encoder.cpu().eval()
-    sample = spread_sample(examples, LOOKS_SAMPLED)
-    batches = chunks([sample[index % len(sample)] for index in range(LOOKS_SAMPLED)])
+def usual_appearance(networks: Networks, examples: Sequence[Example]) -> tuple[Floats, Floats]:
+    """The mean appearance of the augmented training crops, and the matrix that whitens a difference from it."""
+    rng, encoder = np.random.default_rng(networks.settings.seed), networks.method.encoder.eval()
+    sample, device = spread_sample(examples, APPEARANCES_SAMPLED), next(encoder.parameters()).device
+    batches = chunks([sample[index % len(sample)] for index in range(APPEARANCES_SAMPLED)])
+    # A few are left plain, as augmentation may always pad or blur a little.
     pictures = (
-        unlabelled_batch([example.patch() for example in chunk], networks.settings.shape.size, rng) for chunk in batches
+        networks.crops.pictures([example.patch() for example in chunk], rng if number % 5 else None)
+        for number, chunk in enumerate(batches)
     )
-    looks = torch.cat([look_of(encoder(batch)) for batch in pictures]).double().numpy()
-    mean, covariance = looks.mean(0), np.cov(looks.T)
+    seen = torch.cat([appearance_of(encoder(batch.to(device))) for batch in pictures]).cpu().double().numpy()
+    mean, covariance = seen.mean(0), np.cov(seen.T)
     # Shrunk, so that directions in which a few photos happen not to vary do not dominate.
-    covariance += 0.1 * np.trace(covariance) / len(mean) * np.eye(len(mean))
+    covariance += (0.1 * np.trace(covariance) / len(mean) + 1e-12) * np.eye(len(mean))
     whitening = np.linalg.inv(np.linalg.cholesky(covariance))
-    reach = np.percentile(np.linalg.norm((looks - mean) @ whitening.T, axis=1), 99)
-    return mean, whitening / (LOOK_MARGIN * reach)
+    reach = np.percentile(np.linalg.norm((seen - mean) @ whitening.T, axis=1), 99)
+    return mean, whitening / (APPEARANCE_MARGIN * reach + 1e-12)
 
 
-def calibrate(
-    card: Card, graphs: Mapping[str, bytes], held_out: Sequence[Record]
-) -> tuple[Card, dict[str, Evaluation]]:
-    """Run the exported model on whole held-out photos, each with its own data set as the panel."""
-    evaluations = {}
-    for dataset in card.rater_noise:
-        if records := [record for record in held_out if record.dataset == dataset]:
-            misses = survey(
-                records, Findings(), partial(_misses, Model(card, graphs, [dataset], threads=1)), least_side=1
+class Calibration:
+    """Collects how raters' values lie about a model's predictions, on whole photos that it did not train on."""
+
+    def __init__(self, task: Task) -> None:
+        self.task = task
+        self._held_out: dict[tuple[str, int], list[HeldOut]] = defaultdict(list)  # By data set and quantity.
+
+    def observe(self, model_for: ModelFor, records: Sequence[Record]) -> None:
+        for dataset, own in _by_dataset(records).items():
+            survey(own, Findings(), partial(self._predict, model_for(dataset)), least_side=1)
+
+    def evaluate(self, model_for: ModelFor, records: Sequence[Record]) -> dict[str, Evaluation]:
+        """`observe`, and score the same predictions. Their intervals are not yet calibrated, so they are not scored."""
+
+        def scorer(model: Model) -> Callable[[Case], Scored]:
+            return lambda case: score_result(
+                case, replace(self._predict(model, case), intervals={}), each_recurrence=False
             )
-            card = replace(card, rater_noise=card.rater_noise | {dataset: noise_factor(list(chain(*misses)))})
-            scorer = model_scorer(Model(card, graphs, [dataset], threads=1), each_recurrence=False)
-            evaluations[dataset] = evaluate(records, Findings(), scorer)
-    return replace(
-        card, scores={dataset: _headline(found.summary) for dataset, found in evaluations.items()}
-    ), evaluations
+
+        return {name: evaluate(own, Findings(), scorer(model_for(name))) for name, own in _by_dataset(records).items()}
+
+    def rater_noise(self, datasets: Sequence[str]) -> dict[str, list[float]]:
+        quantities = range(len(self.task.quantities))
+        return {
+            dataset: [round(noise_factor(self._held_out[dataset, index], self.task.most), 4) for index in quantities]
+            for dataset in datasets
+        }
+
+    def _predict(self, model: Model, case: Case) -> Result:
+        record, result = case.record, model.predict(case.record.photo)
+        if result.uncertainty is None:
+            return result
+        predicted = [result.raters[rater].quantities for rater in model.panel]
+        drawn = [case.quantities(rater) for rater in case.gradings]
+        patient = loosely(record.patient) if record.patient else record.photo
+        for index, (name, consensus) in enumerate(result.consensus.quantities.items()):
+            if values := [own[name] for own in drawn if own[name] == own[name]]:
+                panel = np.array([own[name] for own in predicted])
+                held_out = HeldOut(patient, consensus, panel, result.uncertainty[index], np.array(values))
+                self._held_out[record.dataset, index].append(held_out)
+        return result
 
 
-def _misses(model: Model, case: Case) -> list[float]:
-    """How far each rater's ratio is from the predicted one, per unit of doubt."""
-    result = model.predict(case.record.photo)
-    return [
-        abs(grading.vcdr - result.raters.get(rater, result.consensus).vcdr) / result.doubt
-        for rater, grading in case.gradings.items()
-        if result.doubt and grading.cup_graded
-    ]
+def _by_dataset(records: Sequence[Record]) -> dict[str, list[Record]]:
+    datasets = defaultdict(list)
+    for record in records:
+        datasets[record.dataset].append(record)
+    return datasets
 
 
-def _headline(summary: Mapping[str, Any]) -> dict[str, float]:
-    means = {name: round(summary["scores"][name]["mean"], 4) for name in CARD_SCORES if name in summary["scores"]}
+def headline(summary: Mapping[str, Any], task: Task) -> dict[str, float]:
+    """The scores that go on the card."""
+    names = [*(f"dice_{name}" for name in task.structures), *(f"{name}_error" for name in task.quantities)]
+    means = {name: round(summary["scores"][name]["mean"], 4) for name in names if name in summary["scores"]}
     return {"photos": summary["photos"], "refused": summary["refused"]} | means

@@ -11,14 +11,28 @@ from torch import Tensor, nn
 
 from cupdisc.inference.runtime import simplify
 
+OPSET = 18  # Older CUDA providers run later versions of Resize on the processor.
 
-def traced(network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[str]) -> onnx.ModelProto:
+
+def traced(
+    network: nn.Module,
+    inputs: Mapping[str, Tensor],
+    outputs: Sequence[str],
+    dynamic: Mapping[str, Mapping[int, str]] | None = None,
+) -> onnx.ModelProto:
     with tempfile.TemporaryDirectory() as folder:
         raw, simple = Path(folder, "raw.onnx"), Path(folder, "simple.onnx")
         # Tracing takes a second where torch.export takes twenty, and writes no source paths into the graph.
         with warnings.catch_warnings(action="ignore"), torch.no_grad():
             torch.onnx.export(
-                network, tuple(inputs.values()), raw, input_names=list(inputs), output_names=outputs, dynamo=False
+                network,
+                tuple(inputs.values()),
+                raw,
+                input_names=list(inputs),
+                output_names=outputs,
+                dynamic_axes=dynamic,
+                opset_version=OPSET,
+                dynamo=False,
             )
         simplify(raw, simple)
         model = onnx.load(simple)
@@ -29,20 +43,25 @@ def traced(network: nn.Module, inputs: Mapping[str, Tensor], outputs: Sequence[s
     return model
 
 
-def halves(model: onnx.ModelProto, early: Sequence[str]) -> tuple[onnx.ModelProto, onnx.ModelProto]:
-    """The part of a graph that makes its `early` outputs, and the rest, which carries on from that part's outputs."""
-    model, needed = onnx.shape_inference.infer_shapes(model), set(early)
-    first: list[onnx.NodeProto] = []
-    second: list[onnx.NodeProto] = []
-    for node in reversed(model.graph.node):
-        if needed.isdisjoint(node.output):
-            second.insert(0, node)
-        else:
-            first.insert(0, node)
-            needed.update(node.input)
-    passed_on = {name for node in first for name in node.output} & {name for node in second for name in node.input}
-    late = {value.name for value in model.graph.output} - {*early}
-    return _part(model, first, passed_on | {*early}), _part(model, second, late)
+def split(model: onnx.ModelProto, early: Sequence[str], *later: Sequence[str]) -> list[onnx.ModelProto]:
+    """The part of a graph that makes its `early` outputs, and for each of `later`, a part that carries on from that."""
+    model = onnx.shape_inference.infer_shapes(model)
+    first = _needed(model.graph.node, early)
+    made = {name for node in first for name in node.output}
+    rest = [node for node in model.graph.node if made.isdisjoint(node.output)]
+    others = [_needed(rest, outputs) for outputs in later]
+    passed_on = made & {name for nodes in others for node in nodes for name in node.input}
+    parts = zip([first, *others], [passed_on.union(early), *map(set, later)], strict=True)
+    return [_part(model, nodes, outputs) for nodes, outputs in parts]
+
+
+def _needed(nodes: Sequence[onnx.NodeProto], outputs: Sequence[str]) -> list[onnx.NodeProto]:
+    names, needed = set(outputs), []
+    for node in reversed(nodes):
+        if not names.isdisjoint(node.output):
+            needed.append(node)
+            names.update(node.input)
+    return needed[::-1]
 
 
 def _part(model: onnx.ModelProto, nodes: Sequence[onnx.NodeProto], outputs: set[str]) -> onnx.ModelProto:

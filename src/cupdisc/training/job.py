@@ -1,200 +1,216 @@
 """From records to a model file."""
 
+import copy
 import hashlib
 import time
-from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
+from torch import nn
 
 from cupdisc import modelfile
-from cupdisc.datasets.records import Dataset, Record, raters_of
+from cupdisc.datasets.records import Dataset
 from cupdisc.errors import InputError
 from cupdisc.evaluation.job import Evaluation
-from cupdisc.inference.interval import CAUTIOUS_NOISE
-from cupdisc.panels import EVERYONE, dataset_of, members
+from cupdisc.images.fingerprint import Seen
+from cupdisc.inference.model import Load, Model
+from cupdisc.panels import EVERYONE, members
 from cupdisc.progress import log
-from cupdisc.training.cache import private_cache
-from cupdisc.training.calibration import calibrate, usual_looks
+from cupdisc.task import Task
+from cupdisc.training import warm_start
+from cupdisc.training.calibration import Calibration, ModelFor, headline
+from cupdisc.training.cards import card_for
 from cupdisc.training.checkpoint import Checkpoint
-from cupdisc.training.crops import CROP_DIAMETERS
-from cupdisc.training.examples import Example, prepare
-from cupdisc.training.loop import fit, tuned_cpu
-from cupdisc.training.methods import METHODS, method_named
+from cupdisc.training.data.cache import private_cache
+from cupdisc.training.data.examples import Cutter, Example, prepare
+from cupdisc.training.data.pseudo_labels import filled_in, pseudo_labelled
+from cupdisc.training.data.ungraded import unlabelled_patches
+from cupdisc.training.loop import Session, fit, tuned_cpu
 from cupdisc.training.networks import Networks
+from cupdisc.training.recipe import Ungraded
+from cupdisc.training.roles import Roles
+from cupdisc.training.schedule import LOCATOR, SEGMENTER, TEACHER, Schedule
 from cupdisc.training.settings import Settings
-from cupdisc.training.stages import discs_found, locator_stage, segmenter_stage, spread_sample
-from cupdisc.training.unlabelled import unlabelled_patches
-from cupdisc.training.views import VIEW_SIZE
+from cupdisc.training.stages import segmenter_stage
 
-IMAGENET = "imagenet"
-LOCATOR_TIME_SHARE = 0.17
-LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a disc framed at twice its size.
-GOOD_LOCATOR = 95  # Percent of the training discs found.
-MOST_CALIBRATION_PHOTOS = 400
-FINISHING_SECONDS = 12  # To export and summarise, besides the calibration photos.
-OWN_TERMS = "Set by the owners of the training data. The encoder started from ImageNet weights."
+FINISHING_SECONDS = 12  # To export and summarise, besides the validation photos.
+STUDENT_PACE = 0.7  # Of the learning rate, after a teacher's stage.
+
+Trained = tuple[modelfile.Card, dict[str, Evaluation]]
 
 
 @dataclass(frozen=True)
 class Job:
+    task: Task
     dataset: Dataset  # Each record with its split.
     out: Path
     settings: Settings
-    init: str = IMAGENET  # Or "bundled", or a model file.
-    panel: Sequence[str] = (EVERYONE,)
+    load: Load
+    init: Path | None = None  # A model file, or None for ImageNet weights.
+    panel: Sequence[str] = ()  # The model's default. Unless given, all raters who drew every structure.
     terms: str = ""
-    adapt_to: Sequence[Path] = ()  # Unlabelled photos.
+    ungraded: Ungraded = field(default_factory=Ungraded)
     locator_from: Path | None = None  # A model whose locator was trained on the same photos, to save doing it again.
+    reserve: bool = True  # Whether to keep patients back from a teacher, where the interval needs more.
     resume: bool = False
-    began: float | None = None  # On `time.monotonic`: when the minutes started to count.
+    began: float = field(default_factory=time.monotonic)  # When the minutes started to count.
 
     @property
     def checkpoint(self) -> Path:
         return self.out.with_name(f"{self.out.name}.checkpoint")
 
 
-def train(job: Job) -> tuple[modelfile.Card, dict[str, Evaluation]] | None:
+def train(job: Job) -> Trained | None:
     """Train, calibrate and write the model. Of several processes, only the first gets its card and scores."""
-    began, settings = job.began or time.monotonic(), job.settings
     records = [record for record in job.dataset.records if record.split != "test"]
-    if not method_named(settings.method).adapts and job.adapt_to:
-        able = ", ".join(name for name, method in METHODS.items() if method.adapts)
-        raise InputError(f"The method {settings.method} does not adapt to unlabelled photos. These do: {able}.")
-    parent = None if job.init == IMAGENET else modelfile.read_card(modelfile.model_path(job.init))
-
+    parent, recipe = modelfile.read_card(job.init) if job.init else None, job.task.recipe()
+    shape = job.settings.shape
+    training = [record for record in records if record.split == "train" and record.sources]
+    shape = warm_start.shape_of(parent, shape) if parent else recipe.architecture(shape, training)
+    job = replace(job, settings=replace(job.settings, shape=shape))
     accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
     with private_cache() as cache, tuned_cpu():
-        reading_began = time.monotonic()
-        examples = prepare(records, job.dataset.findings, cache, settings.label)
-        seconds_a_photo = (time.monotonic() - reading_began) / len(examples)
-        training = [example for example in examples if example.record.split == "train"]
-        raters = _raters(training, records, job.panel)
-        held_out = _held_out(examples, raters, parent)
-        log.info(
-            "%d photos to train on and %d to calibrate on, by %d raters.", len(training), len(held_out), len(raters)
-        )
+        reading_began, cutter = time.monotonic(), Cutter(recipe, shape, cache)
+        examples = prepare(records, job.dataset.findings, cutter, job.settings.label)
+        seconds_a_photo = 0.04 + 2 * (time.monotonic() - reading_began) / len(examples)
+        run = _Run(job, examples, parent, cutter, accelerator)
+        run.fit(FINISHING_SECONDS + len(run.roles.validation) * seconds_a_photo)
+        return run.finish() if accelerator.is_main_process else None
 
-        torch.manual_seed(settings.seed)
-        networks = Networks(settings, raters, imagenet=parent is None)
-        if parent:
-            networks.start_from(modelfile.model_path(job.init), parent)
-        # Tuning a locator that already works could only narrow it to these photos.
-        keep_locator = parent is not None and discs_found(networks, spread_sample(training, 200)) >= GOOD_LOCATOR
+
+class _Run:
+    def __init__(
+        self,
+        job: Job,
+        examples: Sequence[Example],
+        parent: modelfile.Card | None,
+        cutter: Cutter,
+        accelerator: Accelerator,
+    ) -> None:
+        self.job, self.parent, self.cutter = job, parent, cutter
+        roles = Roles.of(examples, Seen(parent.trained_on if parent else ()), job.reserve)
+        thorough = roles.thorough_raters
+        self.panel = job.panel or (thorough if 0 < len(thorough) < len(roles.raters) else [EVERYONE])
+        members(self.panel, roles.raters)
+        self.roles = replace(roles, training=self._with_every_structure(roles))
+        counts = len(roles.training), len(roles.validation), len(roles.raters)
+        log.info("%d photos to train on and %d to validate on, by %d raters.", *counts)
+
+        torch.manual_seed(job.settings.seed)
+        self.networks = Networks(job.task, job.settings, roles.raters, imagenet=parent is None)
+        if job.init and parent:
+            warm_start.start_from(self.networks, job.init, parent)
         if job.locator_from:
-            networks.take_locator(job.locator_from)
-            keep_locator = True
-        checkpoint = _checkpoint(job, networks, examples, parent)
-        watched = held_out or training
+            warm_start.take_locator(self.networks, job.locator_from)
+        self.self_trains = bool(job.ungraded.photos) and not self.networks.method.adapts
+        self.stages = [LOCATOR] * self._locator_needs_training() + [TEACHER] * bool(roles.reserved or self.self_trains)
+        self.teacher = copy.deepcopy(self.networks) if TEACHER in self.stages else None
+        self.session = Session(accelerator, self._checkpoint(examples), cutter.cache, job.settings.seed)
+        self.calibration = Calibration(job.task)
 
-        finishing = FINISHING_SECONDS + len(held_out) * (0.08 + 3 * seconds_a_photo)
-        locator_end, end = _deadlines(settings, began, finishing, checkpoint, keep_locator)
-        if not keep_locator:
-            fit(locator_stage(networks, training, watched, locator_end), accelerator, checkpoint, settings.seed)
-        unlabelled = unlabelled_patches(job.adapt_to, networks.locator, cache)
-        fit(segmenter_stage(networks, training, watched, unlabelled, end), accelerator, checkpoint, settings.seed)
-        if not accelerator.is_main_process:
-            return None
-        card = _card(job, networks, training, held_out, parent)
-        machine = {"device": accelerator.device.type, "processes": accelerator.num_processes}
-        card = replace(card, history=checkpoint.position.history, settings=card.settings | machine)
-    parts = networks.export()
-    card, evaluations = calibrate(card, parts, [example.record for example in held_out])
-    card = modelfile.write_model(job.out, card, parts)
-    job.checkpoint.unlink()
-    return card, evaluations
+    def _with_every_structure(self, roles: Roles) -> Sequence[Example]:
+        task, init = self.job.task, self.job.init
+        if not (missing := sorted(set(range(len(task.structures))) - roles.graded_structures)):
+            return roles.training
+        names = " or the ".join(task.structures[index] for index in missing)
+        if not (init and self.parent and tuple(self.parent.task["structures"]) == task.structures):
+            raise InputError(
+                f"Nobody graded the {names}, so it cannot be learned. Start from a model that knows it, with --init; "
+                "or name only what was graded, with --structures."
+            )
+        log.info("Nobody graded the %s, so the model keeps the starting model's reading of it.", names)
+        return filled_in(roles.training, missing, self.job.load(init, None, 1), self.cutter)
 
-
-def _raters(training: Sequence[Example], records: Sequence[Record], panel: Sequence[str]) -> list[str]:
-    raters = sorted({rater for example in training for rater in example.cups_graded})
-    members(panel, raters)
-    if untrained := sorted(set(raters_of(records)) - set(raters)):
-        log.warning("No training photo was graded by %s, so the model does not learn them.", ", ".join(untrained))
-    return raters
-
-
-def _held_out(examples: Sequence[Example], raters: Sequence[str], parent: modelfile.Card | None) -> Sequence[Example]:
-    """Validation photos with a known rater, less any that the starting model trained on."""
-    seen = set(parent.trained_on if parent else ())
-    val = [example for example in examples if example.record.split == "val" and example.cups_graded.keys() & raters]
-    fresh = [example for example in val if example.fingerprint not in seen]
-    if len(fresh) < len(val):
-        log.warning(
-            "The starting model trained on %d validation photos, so they calibrate nothing.", len(val) - len(fresh)
+    def _locator_needs_training(self) -> bool:
+        """Tuning one that already works could only narrow it to these photos."""
+        locating = self.networks.locating
+        return bool(
+            locating and not self.job.locator_from and not (self.parent and locating.suits(self.roles.training))
         )
-    return spread_sample(fresh, MOST_CALIBRATION_PHOTOS)
 
-
-def _checkpoint(job: Job, networks: Networks, examples: Sequence[Example], parent: modelfile.Card | None) -> Checkpoint:
-    settings = job.settings
-    run = (
-        replace(settings, epochs=None, minutes=None),
-        parent and parent.identity,
-        [photo.name for photo in job.adapt_to],
-        [(example.record.split, example.cups_graded, example.fingerprint, example.digest) for example in examples],
-    )
-    digest = hashlib.sha256(repr(run).encode()).hexdigest()
-    checkpoint = Checkpoint(job.checkpoint, networks, digest, repr((settings.epochs, settings.minutes)))
-    if job.checkpoint.exists():
-        checkpoint.load(any_length=job.resume)
-        log.info("Carrying on from %s.", job.checkpoint)
-    elif job.resume:
-        raise InputError(f"{job.checkpoint}: there is no checkpoint to resume. Check --out, or leave out --resume.")
-    return checkpoint
-
-
-def _deadlines(
-    settings: Settings, began: float, finishing: float, checkpoint: Checkpoint, keep_locator: bool
-) -> tuple[float | None, float | None]:
-    """When the locator's training ends, and the segmenter's. A resumed run takes the share of the time that is left."""
-    if settings.minutes is None:
-        return None, None
-    now, position = time.monotonic(), checkpoint.position
-    seconds = began + 60 * settings.minutes - finishing - now
-    if seconds < 1:
-        raise InputError(
-            f"Reading the photos and saving the model take all of {settings.minutes:g} minutes. Allow more."
+    def _checkpoint(self, examples: Sequence[Example]) -> Checkpoint:
+        job, settings = self.job, self.job.settings
+        run = (
+            job.task,
+            replace(settings, epochs=None, minutes=None),
+            self.parent and self.parent.identity,
+            [photo.path.name for photo in job.ungraded.photos],
+            [(example.record.split, example.graded, example.fingerprint, example.digest) for example in examples],
         )
-    locator = 0 if keep_locator else max(seconds * LOCATOR_TIME_SHARE, min(seconds / 3, LOCATOR_SECONDS))
-    segmenter = seconds - locator
-    if keep_locator or position.finished:
-        return now, now + segmenter * (1 - position.progress)
-    locator *= 1 - position.progress
-    return now + locator, now + locator + segmenter
+        kept = nn.ModuleList([self.networks, *([self.teacher.method] if self.teacher else [])])
+        digest = hashlib.sha256(repr(run).encode()).hexdigest()
+        checkpoint = Checkpoint(job.checkpoint, kept, digest, repr((settings.epochs, settings.minutes)))
+        if job.checkpoint.exists():
+            checkpoint.load(any_length=job.resume)
+            log.info("Carrying on from %s.", job.checkpoint)
+        elif job.resume:
+            raise InputError(f"{job.checkpoint}: there is no checkpoint to resume. Check --out, or leave out --resume.")
+        return checkpoint
 
+    def fit(self, finishing_seconds: float) -> None:
+        job, roles, networks, session = self.job, self.roles, self.networks, self.session
+        minutes, position = job.settings.minutes, session.checkpoint.position
+        seconds = minutes and job.began + 60 * minutes - finishing_seconds - time.monotonic()
+        schedule = Schedule.of([*self.stages, SEGMENTER], job.settings.steps(len(roles.training)), seconds, position)
+        if networks.locating and LOCATOR in self.stages:
+            length = schedule.steps[LOCATOR], schedule.deadline(LOCATOR)
+            networks.locating.fit(session, roles.training, roles.watched, job.ungraded, *length)
+        adapting = job.ungraded.photos and networks.method.adapts
+        patches = unlabelled_patches(job.ungraded, job.task, networks.locating, self.cutter) if adapting else []
 
-def _card(
-    job: Job,
-    networks: Networks,
-    training: Sequence[Example],
-    held_out: Sequence[Example],
-    parent: modelfile.Card | None,
-) -> modelfile.Card:
-    data: dict[str, Counter[str]] = {dataset_of(rater): Counter() for rater in networks.raters}
-    for record in (example.record for example in (*training, *held_out)):
-        data[record.dataset].update({f"{record.split}_photos": 1, f"{record.split}_outlines": len(record.sources)})
-    mean, whitening = usual_looks(networks, training)
-    terms = [job.terms, f"Tuned from a model with these terms: {parent.terms}" if parent else ""]
-    return modelfile.Card(
-        method=job.settings.method,
-        raters=networks.raters,
-        default_panel=list(job.panel),
-        crop_size=job.settings.shape.size,
-        crop_diameters=CROP_DIAMETERS,
-        view_size=VIEW_SIZE,
-        rater_noise=dict.fromkeys(data, CAUTIOUS_NOISE),
-        usual_look=mean.round(6).tolist(),
-        look_whitening=whitening.round(6).tolist(),
-        data={dataset: dict(counts) for dataset, counts in data.items()},
-        trained_on=sorted({*_fingerprints(training), *(parent.trained_on if parent else ())}),
-        calibrated_on=sorted(_fingerprints(held_out)),
-        settings=asdict(job.settings) | {"init": f"model {parent.identity}" if parent else IMAGENET},
-        terms=" ".join(filter(None, terms)) or OWN_TERMS,
-    )
+        def fit_segmenter(name: str, examples: Sequence[Example], pace: float) -> None:
+            length = schedule.steps[name], schedule.deadline(name)
+            stage = segmenter_stage(name, networks, examples, roles.watched, patches, *length, pace)
+            fit(stage, session.accelerator, session.checkpoint, session.seed)
 
+        if not self.teacher:
+            return fit_segmenter(SEGMENTER, roles.training, 1)
+        fit_segmenter(TEACHER, roles.unreserved, 1)
+        if position.step == 0 and SEGMENTER not in position.finished:
+            self.teacher.method.load_state_dict(networks.method.state_dict())
+        return fit_segmenter(SEGMENTER, [*roles.training, *self._ask(self.teacher)], STUDENT_PACE)
 
-def _fingerprints(examples: Sequence[Example]) -> set[str]:
-    return {example.fingerprint for example in examples}
+    def _ask(self, teacher: Networks) -> list[Example]:
+        """It calibrates on the reserved photos, which it has not seen, and labels the ungraded ones."""
+        teacher.locating = self.networks.locating
+        card, graphs = self._card(teacher), teacher.graphs(with_evidence=False)
+        self.calibration.observe(self._models(card, graphs), [example.record for example in self.roles.reserved])
+        if not self.self_trains:
+            return []
+        return pseudo_labelled(self.job.ungraded.photos, Model(self.job.task, card, graphs, None, 1), self.cutter)
+
+    def finish(self) -> Trained:
+        job, accelerator = self.job, self.session.accelerator
+        card, graphs = self._card(self.networks), self.networks.graphs()
+        records = [example.record for example in self.roles.validation]
+        evaluations = self.calibration.evaluate(self._models(card, graphs), records)
+        card = replace(
+            card,
+            rater_noise=self.calibration.rater_noise(list(card.data)),
+            scores={dataset: headline(found.summary, job.task) for dataset, found in evaluations.items()},
+            history=self.session.checkpoint.position.history,
+            settings=card.settings
+            | {"device": accelerator.device.type, "processes": accelerator.num_processes, "steps": self.steps},
+        )
+        card = modelfile.write_model(job.out, card, graphs | {modelfile.WEIGHTS: self.networks.weights()})
+        job.checkpoint.unlink()
+        return card, evaluations
+
+    @property
+    def steps(self) -> int:
+        """Of the segmenter, over its stages."""
+        history = self.session.checkpoint.position.history
+        last = (
+            max((point["step"] for point in history if f"{stage}_loss" in point), default=0)
+            for stage in (TEACHER, SEGMENTER)
+        )
+        return int(sum(last))
+
+    def _card(self, networks: Networks) -> modelfile.Card:
+        return card_for(networks, self.roles, self.job.ungraded, self.panel, self.job.terms, self.parent)
+
+    def _models(self, card: modelfile.Card, graphs: dict[str, bytes]) -> ModelFor:
+        return lambda dataset: Model(self.job.task, card, graphs, [dataset], threads=1)

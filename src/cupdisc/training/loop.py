@@ -1,10 +1,12 @@
 """The one training loop, for the locator and for every method."""
 
+import multiprocessing
 import time
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,14 +15,17 @@ from accelerate import Accelerator
 from accelerate.utils import broadcast, send_to_device
 from numpy.random import Generator
 from torch import Tensor, nn
+from torch.utils.data import DataLoader, Dataset
 
 from cupdisc.errors import InputError
 from cupdisc.parallel import cores
 from cupdisc.progress import progress_bar
 from cupdisc.training.checkpoint import Checkpoint
+from cupdisc.training.data.cache import Cache
 
 WARM_UP = 0.05
-VALIDATIONS = 12
+VALIDATIONS = 8
+MOST_WORKERS = 8
 SECONDS_BETWEEN_CHECKPOINTS = 20
 
 
@@ -35,6 +40,35 @@ class Stage:
     anneal: bool
     steps: int
     deadline: float | None  # On `time.monotonic`. It takes the place of `steps`.
+
+
+@dataclass(frozen=True)
+class Session:
+    """What the stages of one run share."""
+
+    accelerator: Accelerator
+    checkpoint: Checkpoint
+    cache: Cache
+    seed: int
+
+
+@dataclass(frozen=True)
+class _Steps(Dataset[tuple[int, Any]]):
+    """A step's randomness depends on its number alone, so a resumed run repeats an unbroken one."""
+
+    stage: Stage
+    seeds: tuple[int, ...]
+
+    def __getitem__(self, step: int) -> tuple[int, Any]:
+        rng = np.random.default_rng([*self.seeds, zlib.crc32(self.stage.name.encode()), step])
+        return int(rng.integers(2**62)), self.stage.batch(rng)
+
+
+def loader_workers(device: torch.device) -> int:
+    """A GPU would wait for one core, while on processors the step uses them all. Only a fork can share the cache."""
+    return (
+        min(cores() - 1, MOST_WORKERS) if device.type != "cpu" and multiprocessing.get_start_method() == "fork" else 0
+    )
 
 
 class _Loss(nn.Module):
@@ -72,16 +106,16 @@ def fit(stage: Stage, accelerator: Accelerator, checkpoint: Checkpoint, seed: in
     optimizer = accelerator.prepare(adam)
     saved = began = time.monotonic()
     resumed_at, losses, note = position.progress, [], ""
+    steps = _Steps(stage, (seed, accelerator.process_index))
+    workers = loader_workers(accelerator.device)
+    batches = iter(DataLoader(steps, batch_size=None, sampler=count(position.step), num_workers=workers))
     with progress_bar(f"Training the {stage.name}", 1, accelerator.is_main_process) as show:
         while position.progress < 1:
-            # A step's randomness depends on its number alone, so a resumed run repeats an unbroken one.
-            rng = np.random.default_rng(
-                [seed, zlib.crc32(stage.name.encode()), position.step, accelerator.process_index]
-            )
-            torch.manual_seed(int(rng.integers(2**62)))
+            step_seed, batch = next(batches)
+            torch.manual_seed(step_seed)
             progress = _progress(stage, position.step + 1, began, resumed_at, accelerator)
             adam.param_groups[0]["lr"] = stage.learning_rate * (_annealing(progress) if stage.anneal else 1)
-            loss = loss_of.train()(send_to_device(stage.batch(rng), accelerator.device))
+            loss = loss_of.train()(send_to_device(batch, accelerator.device))
             if not loss.isfinite():
                 raise InputError(f"Training the {stage.name} diverged at step {position.step}. Try another --seed.")
             optimizer.zero_grad()

@@ -1,9 +1,7 @@
-"""The two networks of a model: made, started from another model, and exported."""
+"""The networks of a model: made, and exported."""
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 
 import safetensors.torch
 import timm
@@ -12,93 +10,92 @@ from torch import Tensor, nn
 
 from cupdisc import modelfile
 from cupdisc.errors import InputError
-from cupdisc.geometry import STRUCTURES
-from cupdisc.nn.encoder import Encoder
-from cupdisc.nn.locator import Locator
-from cupdisc.training.export import halves, traced
-from cupdisc.training.methods import Method, Reading, method_named
+from cupdisc.nn.encoder import BACKBONE_DEPTH, Encoder
+from cupdisc.nn.recurrence import Evidence, Panel
+from cupdisc.task import Task
+from cupdisc.training.data.crops import Crops
+from cupdisc.training.export import split, traced
+from cupdisc.training.methods import Method, method_named
 from cupdisc.training.settings import Settings
-from cupdisc.training.views import VIEW_SIZE
+
+FIRST_OUTPUTS = ("glance", "summary")
+READING_OUTPUTS = ("consensus", "raters", "weights")
+INFORMED_OUTPUTS = tuple(f"informed_{name}" for name in READING_OUTPUTS)
 
 
-def look_of(encoded: list[Tensor]) -> Tensor:
+def appearance_of(encoded: list[Tensor]) -> Tensor:
     """(B, C): the mean of the features at stride 8, which tell of texture more than of anatomy."""
-    return encoded[2].mean((2, 3))
+    return encoded[-3].mean((2, 3))
 
 
-class Segmenter(nn.Module):
-    """The graph that prediction runs: a method's reading, and a summary of how the picture looks."""
+class Exported(nn.Module):
+    """All that prediction runs, as one graph, to be cut into a model file's parts."""
 
     def __init__(self, method: Method) -> None:
         super().__init__()
         self.method = method
 
-    def forward(self, picture: Tensor, panel: Tensor) -> tuple[Tensor, ...]:
-        encoded = self.method.encoder(picture)
-        reading = self.method.read(encoded, panel[..., None].expand(-1, -1, self.method.structures))
-        return *reading, look_of(encoded)
+    def forward(self, picture: Tensor, panel: Tensor, *evidence: Tensor) -> tuple[Tensor, ...]:
+        encoded, structures = self.method.encoder(picture), self.method.structures
+        *reading, first = self.method.read(encoded, panel[..., None].expand(-1, -1, structures))
+        outputs = first, appearance_of(encoded), *reading
+        if not evidence:
+            return outputs
+        who, members, drawn, shown, offset = evidence
+        asked = Panel(who, members[..., None].expand(-1, -1, structures))
+        return *outputs, *self.method.read_with(encoded, asked, Evidence(drawn, shown), offset)[:3]
 
 
 class Networks(nn.Module):
-    def __init__(self, settings: Settings, raters: Sequence[str], imagenet: bool) -> None:
+    def __init__(self, task: Task, settings: Settings, raters: Sequence[str], imagenet: bool) -> None:
         super().__init__()
-        self.settings, self.raters = settings, list(raters)
+        self.task, self.settings, self.raters = task, settings, list(raters)
+        shape, recipe = settings.shape, task.recipe()
+        self.crops = Crops(recipe, shape, self.raters)
         logging.getLogger(timm.__name__).setLevel(logging.ERROR)  # It warns that we leave out its classifier.
         try:
-            self.locator, encoder = Locator(imagenet), Encoder(settings.shape.encoder, imagenet)
+            self.locating = recipe.locating(imagenet)
+            encoder = Encoder(shape.encoder, imagenet, max(len(shape.widths), BACKBONE_DEPTH), shape.standardise)
         except OSError as error:
             raise InputError(
                 f"The ImageNet weights could not be fetched from huggingface.co ({error}). "
                 "Connect once, or leave out --init imagenet."
             ) from error
-        self.method = method_named(settings.method)(settings, encoder, len(raters), len(STRUCTURES))
-        self.locator.encoder.freeze_stem()
+        self.locator = self.locating and self.locating.network
+        self.method = method_named(settings.method)(settings, encoder, len(raters), len(task.structures))
         if settings.freeze_stem:
             encoder.freeze_stem()
-        for layer in self.modules():
+        for layer in self.method.modules():
             if isinstance(layer, nn.Conv2d):
                 layer.to(memory_format=torch.channels_last)
             elif isinstance(layer, nn.BatchNorm2d):
                 layer.momentum = 0.02  # Batches are small, so their statistics are noisy.
 
-    def start_from(self, path: Path, card: modelfile.Card) -> None:
-        """Take another model's weights. A rater whom it does not know starts as the mean of its raters."""
-        theirs, ours = card.settings["shape"], asdict(self.settings.shape)
-        if any(list(theirs[key]) != list(ours[key]) for key in ("encoder", "widths", "diverging_widths")):
-            raise InputError(f"{path}: was trained with another preset. Use that preset, or --init imagenet.")
-        stored = safetensors.torch.load(modelfile.read_part(path, card, modelfile.WEIGHTS))
-        state = self.state_dict()
-        # Another method shares only the encoder and the locator with ours.
-        shared = ("method.", "locator.") if card.method == self.settings.method else ("method.encoder.", "locator.")
-        for name in (name for name in state if name in stored and name.startswith(shared)):
-            weights = stored[name].to(state[name].dtype)
-            if name.endswith("per_rater"):
-                known = dict(zip(card.raters, weights, strict=True))
-                weights = torch.stack([known.get(rater, weights.mean(0)) for rater in self.raters])
-            state[name] = weights
-        self.load_state_dict(state)
-
-    def take_locator(self, path: Path) -> None:
-        stored = safetensors.torch.load(modelfile.read_part(path, modelfile.read_card(path), modelfile.WEIGHTS))
-        self.locator.load_state_dict({name: stored[f"locator.{name}"] for name in self.locator.state_dict()})
-
-    def export(self) -> dict[str, bytes]:
-        """The parts of a model file."""
+    def graphs(self, with_evidence: bool = True) -> dict[str, bytes]:
+        device = next(self.method.parameters()).device
         self.cpu().eval()
-        size = self.settings.shape.size
-        crop = {"picture": torch.zeros(1, 3, size, size), "panel": torch.ones(1, len(self.raters))}
-        # Half precision is plenty for weights that only ever start another training run.
-        weights = {name: _storable(tensor) for name, tensor in self.state_dict().items()}
-        locator = traced(self.locator, {"picture": torch.zeros(1, 3, VIEW_SIZE, VIEW_SIZE)}, ["chance", "square"])
-        segmenter = traced(Segmenter(self.method).eval(), crop, [*Reading._fields, "summary"])
-        glance, reading = halves(segmenter, ["glance", "summary"])
-        return {
-            modelfile.LOCATOR: locator.SerializeToString(),
-            modelfile.GLANCE: glance.SerializeToString(),
-            modelfile.READING: reading.SerializeToString(),
-            modelfile.WEIGHTS: safetensors.torch.save(weights),
+        shape, raters, structures = self.settings.shape, len(self.raters), self.method.structures
+        inputs = {"picture": torch.zeros(1, 3, shape.size, shape.size), "panel": torch.ones(1, raters)}
+        outputs = {modelfile.FIRST_PASS: FIRST_OUTPUTS, modelfile.RECURRENCES: READING_OUTPUTS}
+        by_rater: dict[str, Tensor] = {}
+        if with_evidence and self.method.takes_evidence:
+            maps, count = (structures, shape.grid, shape.grid), raters + 2  # Unlike any fixed size, for the tracer.
+            by_rater = {"who": torch.ones(1, count, raters) / raters, "members": torch.ones(1, count)}
+            by_rater |= {"drawn": torch.zeros(1, count, *maps), "shown": torch.ones(1, count, structures)}
+            inputs |= by_rater | {"offset": torch.zeros(1, *maps)}
+            outputs[modelfile.EVIDENCE] = INFORMED_OUTPUTS
+        names = [name for part in outputs.values() for name in part]
+        whole = traced(Exported(self.method).eval(), inputs, names, {name: {1: "raters"} for name in by_rater})
+        graphs = {
+            name: part.SerializeToString() for name, part in zip(outputs, split(whole, *outputs.values()), strict=True)
         }
+        graphs |= {modelfile.LOCATOR: self.locating.as_onnx()} if self.locating else {}
+        self.to(device)
+        return graphs
 
-
-def _storable(tensor: Tensor) -> Tensor:
-    return (tensor.half() if tensor.ndim == 4 else tensor).contiguous()
+    def weights(self) -> bytes:
+        """Half precision is plenty for weights that only ever start another training run."""
+        state = self.state_dict().items()
+        return safetensors.torch.save(
+            {name: (one.half() if one.ndim == 4 else one).contiguous() for name, one in state}
+        )

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from cupdisc.errors import InputError
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.aggnet import AggNet
 from cupdisc.training.methods.agnet import AGNet
 from cupdisc.training.methods.base import Method, OneOutput, Reading

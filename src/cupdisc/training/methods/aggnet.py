@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from cupdisc.nn.losses import outline_loss
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput
 
 MEMORY = 0.98

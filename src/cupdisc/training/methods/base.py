@@ -6,9 +6,10 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from cupdisc.nn.converging import Converging
+from cupdisc.nn.decoder import Decoder
 from cupdisc.nn.encoder import Encoder
-from cupdisc.training.crops import Batch
+from cupdisc.nn.recurrence import Evidence, Panel
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.settings import Settings
 
 
@@ -16,15 +17,15 @@ class Reading(NamedTuple):
     """A method without recurrences gives T = 1."""
 
     consensus: Tensor  # (B, T, S, h, w) logits: the panel's outline after each recurrence.
-    raters: Tensor  # (B, T, M, S, h, w) logits: each rater's outline.
-    weights: Tensor  # (B, M, S, h, w), positive: each rater's say.
-    glance: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Framing a disc computes no more than this.
+    raters: Tensor  # (B, T, M, S, h, w) logits: each rater's outline. T may be 1 where it never changes.
+    weights: Tensor  # (B, M, S, h, w), positive: each rater's weight in the vote.
+    first: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Framing computes no more than this.
 
     @classmethod
     def once(cls, consensus: Tensor, raters: Tensor, weights: Tensor | None = None) -> "Reading":
         """From (B, S, h, w) and (B, M, S, h, w) logits, and weights that broadcast to the latter."""
-        say = torch.ones_like(raters) * (1 if weights is None else weights)
-        return cls(consensus[:, None], raters[:, None], say, raters.mean(1))
+        each = torch.ones_like(raters) * (1 if weights is None else weights)
+        return cls(consensus[:, None], raters[:, None], each, raters.mean(1))
 
 
 class Method(nn.Module):
@@ -43,11 +44,24 @@ class Method(nn.Module):
     def build(self) -> None:
         """Make the layers."""
 
+    @property
+    def takes_evidence(self) -> bool:
+        """Whether it has a `read_with`."""
+        return False
+
+    def everyone(self, like: Tensor) -> Tensor:
+        """(B, M, M): each rater as themselves, for DivM."""
+        return torch.eye(self.raters, device=like.device).expand(like.shape[0], -1, -1)
+
     def loss(self, batch: Batch) -> Tensor:
         raise NotImplementedError
 
     def read(self, encoded: list[Tensor], panel: Tensor) -> Reading:
         """`encoded` is the encoder's output, and `panel` is (B, M, S) with 1 for the raters who are asked."""
+        raise NotImplementedError
+
+    def read_with(self, encoded: list[Tensor], panel: Panel, evidence: Evidence, offset: Tensor) -> Reading:
+        """In the light of real outlines, whose expertness are the `weights`. `offset` is added to the first outline."""
         raise NotImplementedError
 
 
@@ -56,7 +70,7 @@ class OneOutput(Method):
 
     def build(self) -> None:
         shape = replace(self.settings.shape, guided_stages=0)
-        self.decoder = Converging(shape, self.encoder.channels, self.raters, self.structures)
+        self.decoder = Decoder(shape, self.encoder.channels, self.structures)
         self.width = shape.widths[-1]
 
     def features(self, encoded: list[Tensor]) -> Tensor:

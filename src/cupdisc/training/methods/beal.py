@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from cupdisc.nn.blocks import Head
 from cupdisc.nn.losses import outline_loss
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.adversary import Adversary
 from cupdisc.training.methods.base import OneOutput
 

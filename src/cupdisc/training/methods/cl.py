@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from cupdisc.nn.blocks import LOGIT_GAIN
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput
 
 

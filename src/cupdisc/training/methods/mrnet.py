@@ -8,7 +8,7 @@ from cupdisc.nn.blocks import Head, conv3
 from cupdisc.nn.diverging import Diverging
 from cupdisc.nn.losses import outline_loss
 from cupdisc.nn.self_fusion import vote
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput, Reading
 
 
@@ -26,7 +26,7 @@ class MRNet(OneOutput):
         cue = expertness / expertness.sum(1, keepdim=True) @ self.per_rater
         features = self.features([*encoded[:-1], encoded[-1] + cue[..., None, None]])
         coarse = self.decoder.head(features)
-        raters, _ = self.rebuild(coarse, features)
+        raters = self.rebuild(coarse, features, self.everyone(coarse))
         chances = raters.sigmoid()
         spread = ((chances - chances.mean(1, keepdim=True)).square().mean(1) + 1e-6).sqrt()
         attended = (features[:, None] * (1 + 4 * spread[:, :, None])).flatten(1, 2)
@@ -36,7 +36,7 @@ class MRNet(OneOutput):
         # Half the photos get equal expertness, as in prediction; the others, uneven weights at random.
         graders = batch.graded.amax(2)
         expertness = graders * (torch.rand_like(graders) + 0.01) ** (3 * (torch.rand_like(graders[:, :1]) < 0.5))
-        label = vote(batch.drawn, expertness[..., None, None, None], batch.graded).sigmoid()
+        label = vote(batch.drawn, (expertness[..., None] * batch.graded)[..., None, None])
         coarse, raters, refined = self._outlines(self.encoder(batch.pictures), expertness)
         return batch.mean(outline_loss(coarse, label) + outline_loss(refined, label)) + batch.rater_loss(raters)
 

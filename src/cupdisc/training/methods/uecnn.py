@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from cupdisc.nn.losses import mean_where, outline_loss
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput
 
 

@@ -3,7 +3,7 @@
 from torch import Tensor
 
 from cupdisc.nn.losses import outline_loss
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput
 
 

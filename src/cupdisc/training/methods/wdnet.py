@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from cupdisc.nn.blocks import LOGIT_GAIN
 from cupdisc.nn.losses import outline_loss
 from cupdisc.nn.self_fusion import vote
-from cupdisc.training.crops import Batch
+from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import OneOutput, Reading
 
 
@@ -25,7 +25,7 @@ class WDNet(OneOutput):
             + offsets[..., None]
         )
         weights = log_weights.softmax(0)[..., None]
-        return Reading.once(vote(raters.detach().sigmoid(), weights, panel), raters, weights)
+        return Reading.once(vote(raters.detach(), weights * panel[..., None, None]), raters, weights)
 
     def loss(self, batch: Batch) -> Tensor:
         reading = self.read(self.encoder(batch.pictures), batch.graded)

@@ -11,7 +11,7 @@ from cupdisc.geometry import Crop, Floats
 from cupdisc.images.photo import Photo, as_photo
 from cupdisc.parallel import in_parallel
 from cupdisc.tasks.fundus.locator.photos import TrainingPhoto
-from cupdisc.training.cache import Cache, Load
+from cupdisc.training.data.cache import Cache, Load
 
 FIELD_SIZE = 448
 CLOSE_UP = 0.3  # A disc that takes more of a picture's side than this leaves no room for the fovea.

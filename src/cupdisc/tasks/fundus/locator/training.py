@@ -17,8 +17,8 @@ from cupdisc.tasks.fundus.locator.network import LocatorNetwork
 from cupdisc.tasks.fundus.locator.photos import TrainingPhoto
 from cupdisc.tasks.fundus.locator.pseudo_labels import Opinions, as_pictures, pseudo_labelled
 from cupdisc.tasks.fundus.locator.views import Framing, Targets, random_view, targets_of
-from cupdisc.training.cache import Cache, private_cache
 from cupdisc.training.checkpoint import Checkpoint
+from cupdisc.training.data.cache import Cache, private_cache
 from cupdisc.training.loop import Stage, fit
 
 BATCH = 24

@@ -1,21 +1,19 @@
-"""The fusions that need a network: a model's own self-fusion, and the diagnosis-first one."""
+"""The diagnosis-first fusion."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from cupdisc.datasets.checks import Case, survey
+from cupdisc.datasets.cases import Case
+from cupdisc.datasets.checks import survey
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.errors import InputError
 from cupdisc.fusion import Drawings, Fused
 from cupdisc.geometry import Crop, Floats, bounding_square
-from cupdisc.inference.model import Model
 from cupdisc.nn.self_fusion import vote
-from cupdisc.panels import members
 
 SIDE = 48  # The classifier's picture.
 WEIGHT_GRID = 6  # Weights vary smoothly, so that they cannot paint a pattern that only the classifier sees.
@@ -25,31 +23,15 @@ VERDICTS = dict.fromkeys(("glaucoma", "suspect", "g", "1", "yes", "true", "posit
 )
 
 
-def weighted_vote(drawings: Drawings, weights: Floats) -> Fused:
-    """With (M, S, H, W) weights. Its view of a rater is their mean share of the say inside the outlines."""
-    masks, graded = (torch.tensor(array[None], dtype=torch.float32) for array in (drawings.masks, drawings.graded))
-    labels = vote(masks, torch.tensor(weights[None], dtype=torch.float32), graded)[0].sigmoid().numpy()
+def _weighted_vote(drawings: Drawings, weights: Floats) -> Fused:
+    """With (M, S, H, W) weights. Its view of a rater is their mean share of the vote inside the outlines."""
+    weights = weights * drawings.graded[..., None, None]
+    labels = vote(*(torch.tensor(array[None], dtype=torch.float32) for array in (drawings.masks, weights)))[0].numpy()
     views = []
     for structure, graders in enumerate(drawings.graded.T):
-        say = weights[graders, structure][:, drawings.masks.any((0, 1))]
-        views.append({"weight": (say / say.sum(0)).sum(1) / max(say.shape[1], 1)})
+        inside = weights[graders, structure][:, drawings.masks.any((0, 1))]
+        views.append({"weight": (inside / inside.sum(0)).sum(1) / max(inside.shape[1], 1)})
     return Fused.of(drawings, list(labels), views)
-
-
-@dataclass(frozen=True)
-class SelfFusion:
-    """The real outlines, weighted by the expertness that a trained model gives each rater on this photo."""
-
-    model: Model
-
-    def __call__(self, drawings: Drawings) -> Fused:
-        known = self.model.card.raters
-        if drawings.picture is None or len(drawings.raters) != len(drawings.masks):
-            raise ValueError("Self-fusion needs the picture and the raters' names: give them to Drawings.")
-        heads = [known.index(members([rater], known)[0]) for rater in drawings.raters]
-        look = self.model.look_at(drawings.picture, _disc(drawings))
-        height, width = drawings.masks.shape[2:]
-        return weighted_vote(drawings, look.crop.paste(look.weights[heads], (slice(0, height), slice(0, width))))
 
 
 def _disc(drawings: Drawings) -> Crop:
@@ -117,4 +99,6 @@ class DiagnosisFirst:
             self._loss(picture[None], label[None], torch.tensor([verdict])).backward()
             optimizer.step()
         height, width = drawings.masks.shape[2:]
-        return weighted_vote(drawings, np.exp(crop.paste(coarse.detach().numpy(), (slice(0, height), slice(0, width)))))
+        return _weighted_vote(
+            drawings, np.exp(crop.paste(coarse.detach().numpy(), (slice(0, height), slice(0, width))))
+        )

@@ -21,16 +21,16 @@ class Cache:
         with self._lock:
             start = self._file.seek(0, 2)
             self._file.write(array.tobytes())
+            self._file.flush()
         return partial(self._load, start, array.shape, array.dtype)
 
     def _load(self, start: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> NDArray[Any]:
-        with self._lock:
-            self._file.seek(start)
-            return np.frombuffer(self._file.read(int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
+        # Mapped, because the loader's processes share the file's position.
+        return np.array(np.memmap(self._file, dtype, "r", start, shape))
 
 
 @contextmanager
 def private_cache() -> Iterator[Cache]:
-    """It holds patients' eyes, so it is a nameless file: the system removes it even if we are killed."""
+    """It holds patients' pictures, so it is a nameless file: the system removes it even if we are killed."""
     with tempfile.TemporaryFile() as file:
         yield Cache(file)

@@ -1,32 +1,20 @@
 """A result as the plain data that a page draws."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import cv2
 
-from cupdisc.geometry import Crop, Floats, Pixels
-from cupdisc.images.overlay import data_uri
+from cupdisc.geometry import Floats, Pixels, contour
+from cupdisc.images.overlay import PICTURE_SIZE, data_uri, paths
 from cupdisc.images.photo import PhotoLike
-from cupdisc.inference.result import Outline, Result
-from cupdisc.measure.contours import contour
+from cupdisc.inference.outline import Outline
+from cupdisc.inference.result import Result
 
-VIEW_SIDE = 100  # A view's coordinates run from 0 to this.
-PICTURE_SIZE = 384
 DOUBT_LOGIT = 2.2  # The band of doubt runs from a chance of 0.1 to 0.9.
 
 
-def paths(contours: Mapping[str, Floats], crop: Crop) -> dict[str, str]:
-    """Contours on the photo as SVG paths on a view of `crop`."""
-    scaled = {name: (points[::2] - (crop.left, crop.top)) * VIEW_SIDE / crop.side for name, points in contours.items()}
-    return {
-        name: f"M{' '.join(map(str, points.round(1).ravel().tolist()))}Z" if len(points) else ""
-        for name, points in scaled.items()
-    }
-
-
 def view_of(result: Result, photo: PhotoLike | None = None) -> dict[str, Any]:
-    consensus, look = result.consensus, result.look
+    consensus, look = result.consensus, result.segmentation
     assert look and result.measurements
     crop = look.crop
 

@@ -1,0 +1,62 @@
+"""The fundus as a task."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from cupdisc.geometry import Crop, Floats
+from cupdisc.images.photo import Photo, PhotoLike, as_photo
+from cupdisc.measure.measurements import MEASURE_COLUMNS, Measurements, measure
+from cupdisc.measure.ratio import vcdr_of_logits
+from cupdisc.measure.setting import Header, spacing_of
+from cupdisc.task import Bounds, Task
+
+if TYPE_CHECKING:
+    from cupdisc.inference.framing import Framing
+    from cupdisc.inference.runtime import Graph
+    from cupdisc.modelfile import Card
+    from cupdisc.training.recipe import Recipe
+
+
+class FundusTask(Task):
+    name = "fundus"
+    required = 1
+    solid = True
+    quantities = ("vcdr",)
+    most = 1.0
+    columns = MEASURE_COLUMNS
+
+    def read(self, source: PhotoLike, least_side: int | None = None) -> Photo:
+        return as_photo(source, least_side)
+
+    def quantify(self, levels: Floats, cell: float) -> Floats:
+        return vcdr_of_logits(levels)[..., None]
+
+    def measure(
+        self,
+        levels: Floats,
+        crop: Crop,
+        *,
+        photo: Photo | None = None,
+        eye: str = "",
+        mm_per_pixel: float | None = None,
+        bounds: Bounds | None = None,
+        panel: Floats | None = None,
+        landmarks: Any = None,
+    ) -> Measurements:
+        header = Header(photo.eye, photo.spacing, photo.orientation) if photo else Header()
+        return measure(levels, crop, eye, spacing_of(mm_per_pixel), bounds["vcdr"] if bounds else (None, None), header)
+
+    def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
+        from cupdisc.tasks.fundus.framing import DiscFraming
+
+        return DiscFraming(card, graphs)
+
+    def recipe(self) -> Recipe:
+        from cupdisc.tasks.fundus.recipe import FundusRecipe
+
+        return FundusRecipe()
+
+
+FUNDUS = FundusTask(("disc", "cup"), nested=True)

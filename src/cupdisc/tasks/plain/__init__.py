@@ -1,0 +1,1 @@
+"""Any structures, in any 2D pictures."""

@@ -1,0 +1,26 @@
+"""The whole picture, in one pass. It is never mirrored, as left and right may be different structures."""
+
+import numpy as np
+
+from cupdisc.geometry import sigmoid
+from cupdisc.images.photo import Photo, PhotoLike
+from cupdisc.inference.framing import UNFAMILIAR, Assessment, Framed, Place
+from cupdisc.inference.segmenter import Passes, Segmentation, Segmenter
+
+
+class WholePicture:
+    least_side: int | None = None
+
+    def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+        return Framed(Passes([segmenter.first_pass(photo, photo.square)]))
+
+    def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:
+        """An absent structure is an answer like any other, so soft outlines lower the quality but ask for no review."""
+        chances = sigmoid(segmentation.consensus[-1])
+        softness = (chances * (1 - chances)).sum((1, 2))
+        expected_dice = 1 - float(np.mean(softness / (chances.sum((1, 2)) + 1)))
+        quality = 1 / (1 + novelty**2) if novelty > 1 else (1 + expected_dice) / 2
+        # The softness is also how fast the area grows with the logits.
+        return Assessment(
+            quality, {"unfamiliar": UNFAMILIAR} if novelty > 1 else {}, (softness + 1) * segmentation.cell**2
+        )

@@ -1,0 +1,1 @@
+"""The pieces from which a task makes its augmentation."""
