@@ -19,6 +19,8 @@ def distractor(size: int, rng: Generator) -> Pixels:
     if rng.random() < 0.6:
         texture = rng.uniform(2, 30) * smooth_noise(rng, size, int(rng.integers(6, size)), 1)
         picture = np.clip(picture + texture, 0, 255).astype(np.uint8)
+    if rng.random() < 0.3:  # Out of focus, any pale thing is like a disc behind a cataract.
+        picture = cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.5, 4), sigmaY=rng.uniform(0.5, 4))
     return cv2.transform(picture, np.full((3, 3), 1 / 3)) if rng.random() < 0.25 else picture
 
 

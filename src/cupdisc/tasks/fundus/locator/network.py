@@ -17,8 +17,9 @@ ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 CONTEXT_BLOCKS = 3
 USUAL_LOG_SIDE = -1.5
 QUICK_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+FOVEA_SIZE = 0.12  # About that of a disc on a whole photo. Misses are measured in it.
 NEVER = -1e4  # A logit.
-LEAST_LESSONS = 10_000  # The labelled views that a head must have learned from before it may answer.
+LEAST_LESSONS = 1000  # The labelled views that a head must have learned from before it may answer.
 
 
 class Outputs(NamedTuple):
@@ -157,7 +158,7 @@ class LocatorNetwork(nn.Module):
             labels = torch.cat([wanted.traits, wanted.fovea_present[:, None]], 1)
             known, labels = labels.isfinite(), labels.nan_to_num()
             of_traits = F.binary_cross_entropy_with_logits(traits, labels[:, :-1], reduction="none")
-            of_fovea = foveas.loss(wanted.fovea, labels[:, -1], wanted.squares[:, 0, 2:].clamp_min(0.1))
+            of_fovea = foveas.loss(wanted.fovea, labels[:, -1], torch.full_like(labels[:, -1:], FOVEA_SIZE))
             loss = loss + (known * torch.cat([of_traits, of_fovea[:, None] / 2], 1)).sum(1)
             self.lessons += torch.cat([known[:, :-1], labels[:, -1:]], 1).sum(0)
         return loss.mean()
@@ -182,7 +183,7 @@ def _candidate(discs: Heatmap, log_sides: Tensor) -> tuple[Tensor, Tensor, Tenso
 def _disc_loss(discs: Heatmap, log_sides: Tensor, wanted: Targets[Tensor]) -> Tensor:
     """Each disc must outbid all but the other disc, and "none here" must outbid all that is left."""
     places, sides = wanted.squares[..., :2], wanted.squares[..., 2:]
-    reach = (0.75 * sides).clamp_min(1.5 / len(discs.centres) ** 0.5)
+    reach = (0.75 * sides).clamp_min(2 / len(discs.centres) ** 0.5)
     beside = ((discs.centres - places[:, :, None]).norm(dim=3) < reach) & (wanted.present[..., None] > 0)
     loss = F.softplus(discs.without(beside.any(1)).bids.logsumexp(1))
     for own, other in ((0, 1), (1, 0)):

@@ -15,7 +15,7 @@ from cupdisc.tasks.fundus.locator.views import Framing
 WHOLE = (Framing(), Framing(mirrored=True), Framing(side=1.1, turn=0.15), Framing(side=1.1, turn=-0.15, mirrored=True))
 CLOSE_DIAMETERS = 3.5
 SURE_LOGIT = 2
-HARD = 2.5  # The weight of a photo whose disc is known, but was not plain to the network.
+HARD = 2  # The weight of a photo whose disc was not plain to the network, or whose fovea a person marked.
 
 
 def as_pictures(pictures: Sequence[Pixels]) -> Tensor:
@@ -58,9 +58,10 @@ def pseudo_labelled(example: Example, network: LocatorNetwork) -> Example:
     if disc is None:
         return example
     miss = whole.miss(disc)
-    example = replace(example, disc=disc, weight=HARD if miss > 0.15 or whole.chances.min() < 0.9 else 1)
+    example = replace(example, disc=disc, weight=HARD if miss > 0.15 or whole.chances.min() < 0.85 else 1)
     if example.fovea is not None:  # The disc is on the nose's side of it.
-        return replace(example, eye=example.eye or ("left" if example.fovea.real > disc.x else "right"))
+        eye = example.eye or ("left" if example.fovea.real > disc.x else "right")
+        return replace(example, eye=eye, weight=HARD)
     if miss > 0.5:
         return example
     if not example.eye and abs(np.sign(whole.left_eye).mean()) == 1 and abs(whole.left_eye.mean()) > SURE_LOGIT:

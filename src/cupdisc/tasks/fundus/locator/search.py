@@ -13,11 +13,11 @@ from cupdisc.inference.runtime import Graph
 from cupdisc.tasks.fundus.locator.faults import FAULTS, SURE_FAULT, colour_faults, is_wide_field
 from cupdisc.tasks.fundus.locator.sighting import Candidate, Sighting, sight
 
-FAINT, LIKELY, SURE = 0.05, 0.5, 0.97  # Chances.
+FAINT, LIKELY, SURE = 0.05, 0.5, 0.95  # Chances.
 SURE_TRAIT, LIKELY_EYE = 3.0, 1.0  # Logits.
 SMALL_DISC = 1 / 14  # Of a view's side. Below this there are too few pixels to judge by.
 USUAL_DIAMETERS, NEAR_DIAMETERS, CLOSE_DIAMETERS = 9, 4.5, 2.2  # The sides of views centred on a candidate.
-FORMAT_1_LEAST_CHANCE, FORMAT_1_CLOSE_DIAMETERS = 0.66, 1.9
+FORMAT_1_LEAST_CHANCE, FORMAT_1_SURE, FORMAT_1_CLOSE_DIAMETERS = 0.66, 0.97, 1.9
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ class Locator:
         for before in (0.5, 0, 1):
             best = (first if before == 0.5 else sight(self.graph, *photo.field(self.view_size, before))).best
             chance = best.chance
-            if FORMAT_1_LEAST_CHANCE < chance < SURE:
+            if FORMAT_1_LEAST_CHANCE < chance < FORMAT_1_SURE:
                 chance *= self._sight(photo, best.disc.widened(FORMAT_1_CLOSE_DIAMETERS)).best.chance
             if chance > FORMAT_1_LEAST_CHANCE:
                 yield Location(best.disc, chance)

@@ -84,13 +84,14 @@ class View:
 
 def random_view(draw: Callable[[], Example], rng: Generator) -> View:
     kind = rng.random()
-    if kind < 0.08:
+    if kind < 0.1:
         picture = another_camera(distractor(VIEW_SIZE, rng), rng)
         return View(_Aperture.random(rng).applied(picture, rng) if rng.random() < 0.35 else picture)
-    if kind < 0.11:
-        return _side_by_side([_of_eye(draw(), _whole, rng) for _ in range(2)], rng)
-    framings = (_whole, _on_a_screen, _close_up, _narrow, _beside_disc)
-    return _miscoloured(_of_eye(draw(), framings[rng.choice(5, p=(0.45, 0.04, 0.19, 0.18, 0.14))], rng), rng)
+    if kind < 0.135:
+        frame = _whole if rng.random() < 0.8 else _close_up
+        return _side_by_side([_of_eye(draw(), frame, rng) for _ in range(2)], rng)
+    framings = (_whole, _from_afar, _close_up, _narrow, _beside_disc)
+    return _miscoloured(_of_eye(draw(), framings[rng.choice(5, p=(0.43, 0.06, 0.19, 0.18, 0.14))], rng), rng)
 
 
 def targets_of(views: Sequence[View]) -> Targets[Floats]:
@@ -109,8 +110,8 @@ def _whole(disc: Crop, rng: Generator) -> Framing:
     return Framing(complex(*rng.normal(0.5, 0.035, 2)), math.exp(rng.triangular(-0.25, 0, 0.45)))
 
 
-def _on_a_screen(disc: Crop, rng: Generator) -> Framing:
-    side = rng.uniform(1.2, 2.6)
+def _from_afar(disc: Crop, rng: Generator) -> Framing:
+    side = math.exp(rng.uniform(0.2, 1.2))
     return Framing(MIDDLE + complex(*rng.uniform(-0.5, 0.5, 2)) * (side - 1), side)
 
 
@@ -166,7 +167,7 @@ def _of_eye(example: Example, frame: Callable[[Crop, Generator], Framing], rng: 
             upside_down=rng.random() < (0.5 if on_its_side else 0.2),
             stretch=math.exp(rng.normal(0, 0.2 if rng.random() < 0.2 else 0.03)),
         )
-        rounded = frame is not _on_a_screen and rng.random() < (0.6 if frame in (_narrow, _beside_disc) else 0.2)
+        rounded = frame is not _from_afar and rng.random() < (0.6 if frame in (_narrow, _beside_disc) else 0.2)
         aperture = _Aperture.random(rng) if rounded else _Aperture()
         centre = framing.to_view(complex(example.disc.x, example.disc.y))
         disc = Crop(centre.real, centre.imag, example.disc.side / framing.side)
@@ -184,19 +185,29 @@ def _of_eye(example: Example, frame: Callable[[Crop, Generator], Framing], rng: 
     picture = cv2.copyTo(picture, unlit, changed) if rng.random() < 0.85 else changed
     if rounded:
         picture = aperture.applied(picture, rng)
-    if frame is _on_a_screen:
-        window = framing.cut(np.full((VIEW_SIZE, VIEW_SIZE), 255, np.uint8)) if rng.random() < 0.6 else ~unlit
-        picture = cv2.copyTo(picture, window, distractor(VIEW_SIZE, rng))
-    if depth < IN_SIGHT:
-        return View(picture, fovea_present=math.nan)
+    if frame is _from_afar:
+        picture = _surrounded(picture, framing, ~unlit, rng)
 
-    view = View(picture, [disc], fovea_present=0 if disc.side > CLOSE_UP else math.nan, on_its_side=on_its_side)
+    view = View(picture, fovea_present=0 if disc.side > CLOSE_UP and depth > 0 else math.nan)
     if example.fovea is not None:
         fovea = framing.to_view(example.fovea)
         view = replace(view, fovea=fovea, fovea_present=aperture.depth(fovea) > 0)
+    if depth < IN_SIGHT:
+        return view
+    view = replace(view, discs=[disc], on_its_side=on_its_side)
     if example.eye and not on_its_side:
         view = replace(view, left_eye=(example.eye == "left") != framing.mirrored)
     return view
+
+
+def _surrounded(picture: Pixels, framing: Framing, lit: Pixels, rng: Generator) -> Pixels:
+    """By a screen's other contents, or by more retina, as in a wide-field picture."""
+    if rng.random() < 0.6:
+        window = framing.cut(np.full(lit.shape, 255, np.uint8)) if rng.random() < 0.6 else lit
+        return cv2.copyTo(picture, window, distractor(VIEW_SIZE, rng))
+    mottle = 1 + rng.uniform(0, 0.12) * smooth_noise(rng, VIEW_SIZE, int(rng.integers(3, 50)), 1)
+    periphery = np.clip(mottle * cv2.mean(picture, lit)[:3], 0, 255).astype(np.uint8)
+    return cv2.copyTo(picture, cv2.erode(lit, None), periphery)
 
 
 def _with_atrophy(picture: Pixels, disc: Crop, rng: Generator) -> Pixels:
@@ -213,13 +224,15 @@ def _with_atrophy(picture: Pixels, disc: Crop, rng: Generator) -> Pixels:
 def _miscoloured(view: View, rng: Generator) -> View:
     """Now and then a fault of colour, or the red-free photo that it must not be taken for."""
     picture, kind = view.picture, rng.random()
-    swapped, red, red_free = kind < 0.04, 0.04 <= kind < 0.08, 0.08 <= kind < 0.1
+    swapped, red, red_free = kind < 0.04, 0.04 <= kind < 0.09, 0.09 <= kind < 0.12
     if red and np.array_equal(picture[..., 0], picture[..., 1]):  # It is grey already.
         return view
     if swapped or red or red_free:
         order = ORDERS[rng.integers(len(ORDERS))] if swapped else [0 if red else 1] * 3
         picture = np.ascontiguousarray(picture[..., order])
         swapped &= not np.array_equal(picture, view.picture)
+    if red_free and rng.random() < 0.3:  # Some cameras save it in green.
+        picture[..., ::2] = 0
     return replace(view, picture=picture, swapped_channels=swapped, red_channel=red)
 
 
