@@ -1,5 +1,6 @@
 """Faults of the picture as a whole, which a close look at the disc would not show."""
 
+import math
 from collections.abc import Mapping
 
 import cv2
@@ -17,27 +18,45 @@ FAULTS = {
 }
 SURE_FAULT = 1.0  # A logit.
 MOST_DIAMETERS = 16  # Of retina, across the disc. A 50° photo of a small disc has about 13.
+MOST_ELONGATION = 1.6  # Of one eye's field, cut off above and below.
 RAYS, RAY_STEPS = 32, 64
 UNLIT = 12  # Of 255.
 
 
-def colour_faults(close_up: Pixels, traits: Mapping[str, float]) -> list[str]:
+def faults_of(photo: Photo, field: Crop, disc: Crop, traits: Mapping[str, float], two_eyes: bool) -> tuple[str, ...]:
     """The network sees each channel's texture but not its level, so the levels are a second, independent witness."""
-    red, green, blue, _ = cv2.mean(close_up)
-    pixels = close_up.astype(np.int16)
-    grey = np.abs(pixels - pixels[..., 1:2]).mean() < 2
+    red, green, blue, _ = cv2.mean(photo.cut(disc, 8))
+    strongest, second, weakest = sorted((red, green, blue), reverse=True)
+    grey, one_channel = strongest - weakest < 3, second < strongest / 12
+    swapped, red_texture = (traits.get(name, -math.inf) for name in ("swapped_channels", "red_channel"))
     found = {
-        "swapped_channels": max(green, blue) > 1.05 * red and traits.get("swapped_channels", 0) > SURE_FAULT,
-        "red_channel": max(green, blue) < red / 30 or (grey and traits.get("red_channel", 0) > 0),
+        "two_eyes": two_eyes,
+        "on_its_side": traits.get("on_its_side", 0) > SURE_FAULT,
+        "wide_field": MOST_DIAMETERS * disc.side < field.side and _retina_stretches_far(photo, disc),
+        "swapped_channels": strongest > 1.05 * red and not one_channel and (blue > 2 * red or swapped > 0),
+        "red_channel": (one_channel and red == strongest) or (grey and red_texture > 0),
     }
-    return [code for code in found if found[code]]
+    return tuple(code for code in found if found[code])
 
 
-def is_wide_field(photo: Photo, disc: Crop) -> bool:
-    """Whether retina stretches far on all sides of the disc. On a screenshot it ends at the camera's aperture."""
+def is_elongated(view: Pixels) -> bool:
+    """Whether a photo's field, on its padded square `view`, has room for two eyes."""
+    _, _, width, height = cv2.boundingRect(cv2.extractChannel(view, 0))
+    return max(width, height) > MOST_ELONGATION * min(width, height)
+
+
+def has_waist(view: Pixels) -> bool:
+    """Whether the lit part narrows at both ends and in the middle, as two round fields do. The second may show no disc."""
+    lit, quarter = view.max(2) > UNLIT, len(view) // 4
+    return any(
+        max(widths[1], widths[quarter:-quarter].min(), widths[-2]) < 0.7 * min(widths[quarter], widths[-quarter])
+        for widths in (lit.sum(0), lit.sum(1))
+    )
+
+
+def _retina_stretches_far(photo: Photo, disc: Crop) -> bool:
+    """On a screenshot the disc is as small as in a wide field, but the retina ends at the camera's aperture."""
     reach = MOST_DIAMETERS * disc.side
-    if reach > max(photo.height, photo.width):
-        return False
     around = photo.cut(Crop(disc.x, disc.y, 2 * reach), 2 * RAY_STEPS)
     rays = cv2.warpPolar(around, (RAY_STEPS, RAYS), (RAY_STEPS, RAY_STEPS), RAY_STEPS, cv2.WARP_FILL_OUTLIERS)
     colourful = np.ptp(rays, axis=2) > UNLIT / 2

@@ -32,6 +32,10 @@ class Sighting:
     def best(self) -> Candidate:
         return self.candidates[0]
 
+    def about(self, disc: Crop) -> Candidate:
+        """Its candidate at that place, or else one with no chance."""
+        return next((candidate for candidate in self.candidates if candidate.is_at(disc)), Candidate(disc, 0))
+
 
 def sight(graph: Graph, picture: Pixels, view: Crop, mirrored: bool = False) -> Sighting:
     """`picture` shows the square `view` of a photo. The answer of a mirrored pass is mirrored back."""
