@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 from cupdisc import modelfile
-from cupdisc.api.predict import EXAMPLE
 from cupdisc.geometry import Crop
 from cupdisc.images.photo import Photo, as_photo
 from cupdisc.inference.runtime import Graph
 from cupdisc.tasks.fundus.locator.faults import FAULTS, faults_of
 from cupdisc.tasks.fundus.locator.search import Locator
+from helpers import rows
 
 RETINA = (180, 80, 40)
 FORMAT_1 = Path(__file__).parents[1] / "formats/1/model.cupdisc"
@@ -129,7 +129,10 @@ def test_a_fault_of_colour_needs_the_levels_as_well_as_the_texture(colour, trait
 
 def test_a_graph_of_format_1_finds_the_disc_alone():
     graph = Graph(modelfile.read_part(FORMAT_1, modelfile.read_card(FORMAT_1), modelfile.LOCATOR), threads=1)
-    found = Locator(graph, 128).find(as_photo(EXAMPLE))
-    assert astuple(found.disc) == pytest.approx((225, 640, 205), abs=30)
+    found = Locator(graph, 128).find(as_photo(FORMAT_1.parent / "photos/a/1.jpg"))
+    measured = rows(FORMAT_1.parent / "run/measurements.csv")[0]
+    assert astuple(found.disc) == pytest.approx(
+        [float(measured[name]) for name in ("disc_x", "disc_y", "disc_height_px")], abs=15
+    )
     assert (found.eye, found.fovea, found.faults) == ("", None, ())
     assert Locator(graph, 128).find(Photo.of(np.zeros((300, 300, 3), np.uint8))) is None

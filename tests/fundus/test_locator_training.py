@@ -10,7 +10,6 @@ import torch
 from accelerate import Accelerator
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from cupdisc import modelfile
 from cupdisc.api.predict import EXAMPLE
@@ -22,34 +21,42 @@ from cupdisc.tasks.fundus.cameras import another_camera
 from cupdisc.tasks.fundus.locator import examples, training, views
 from cupdisc.tasks.fundus.locator.examples import Example
 from cupdisc.tasks.fundus.locator.network import LEAST_LESSONS, LocatorNetwork
-from cupdisc.tasks.fundus.locator.photos import TrainingPhoto, read_ungraded, without_copies
+from cupdisc.tasks.fundus.locator.photos import TrainingPhoto, with_labels
 from cupdisc.tasks.fundus.locator.pseudo_labels import as_pictures, pseudo_labelled
 from cupdisc.tasks.fundus.locator.views import VIEW_SIZE, Framing
-from cupdisc.training.cache import private_cache
 from cupdisc.training.checkpoint import Checkpoint
+from cupdisc.training.data.cache import private_cache
+from cupdisc.training.data.ungraded import read_ungraded
 
 FORMAT_1 = Path(__file__).parents[1] / "formats/1/model.cupdisc"
 GRADED = TrainingPhoto(EXAMPLE, "example", Crop(225, 640, 205))
 VIEW = as_photo(EXAMPLE).field(VIEW_SIZE)[0]
 
 
-def part_of_format_1(name):
-    return modelfile.read_part(FORMAT_1, modelfile.read_card(FORMAT_1), name)
+def part_of(model, name):
+    return modelfile.read_part(model, modelfile.read_card(model), name)
 
 
-@pytest.fixture(scope="module")
-def migrated():
-    stored = safetensors.torch.load(part_of_format_1(modelfile.WEIGHTS))
+def network_of(model):
+    stored = safetensors.torch.load(part_of(model, modelfile.WEIGHTS))
     network = LocatorNetwork(pretrained=False)
     network.start_from({name.removeprefix("locator."): stored[name] for name in stored if name.startswith("locator.")})
     return network.eval()
 
 
+@pytest.fixture(scope="module")
+def disc_finder():
+    """A network that finds discs, and whose other heads count as untrained."""
+    network = network_of(modelfile.BUNDLED)
+    network.lessons.zero_()
+    return network
+
+
 @pytest.fixture
-def network(migrated, monkeypatch):
+def network(disc_finder, monkeypatch):
     monkeypatch.setattr(training, "BATCH", 4)
     monkeypatch.setattr(examples, "SYNTHETIC_EYES", 1)
-    return copy.deepcopy(migrated)
+    return copy.deepcopy(disc_finder)
 
 
 def train(network, folder, graded, ungraded=(), steps=3):
@@ -66,11 +73,15 @@ def said_by(network):
         return network.cpu().eval()(as_pictures([VIEW]))
 
 
-def test_format_1_weights_find_the_same_disc_and_their_new_heads_say_nothing(migrated):
-    old, new = Graph(part_of_format_1(modelfile.LOCATOR), 1)({"picture": as_batch(VIEW)}), said_by(migrated)
+def test_format_1_weights_find_the_same_disc_and_their_new_heads_say_nothing():
+    old = Graph(part_of(FORMAT_1, modelfile.LOCATOR), 1)({"picture": as_batch(VIEW)})
+    new = said_by(network_of(FORMAT_1))
     assert new.square.numpy() == pytest.approx(old["square"], abs=0.002)
     assert not new.traits.any() and not new.fovea_chance.any()
-    assert training.discs_found(migrated, [GRADED, replace(GRADED, disc=Crop(700, 640, 205))]) == 50
+
+
+def test_a_disc_counts_as_found_only_where_it_was_drawn(disc_finder):
+    assert training.discs_found(disc_finder, [GRADED, replace(GRADED, disc=Crop(700, 640, 205))]) == 50
 
 
 def test_the_graph_says_what_the_network_does(network):
@@ -110,16 +121,16 @@ def test_self_training_carries_on_from_the_round_that_was_cut_short(network, tmp
     assert said_by(network).square.numpy() == pytest.approx(said_by(unbroken).square.numpy(), abs=1e-4)
 
 
-def test_a_pseudo_label_is_given_only_where_there_is_a_disc_and_never_over_a_known_label(migrated):
+def test_a_pseudo_label_is_given_only_where_there_is_a_disc_and_never_over_a_known_label(disc_finder):
     with private_cache() as cache:
         (known,) = examples.prepare([replace(GRADED, fovea=(705, 715))], cache)
-        found = pseudo_labelled(replace(known, disc=None), migrated)
+        found = pseudo_labelled(replace(known, disc=None), disc_finder)
         assert astuple(found.disc) == pytest.approx(astuple(known.disc), abs=0.03)
         assert (found.eye, found.fovea) == ("left", known.fovea)
-        assert pseudo_labelled(known, migrated).disc == known.disc
-        unknown = pseudo_labelled(replace(known, fovea=None), migrated)
+        assert pseudo_labelled(known, disc_finder).disc == known.disc
+        unknown = pseudo_labelled(replace(known, fovea=None), disc_finder)
         assert (unknown.eye, unknown.fovea) == ("", None)  # Those heads are untrained.
-    assert pseudo_labelled(Example(lambda: np.zeros((448, 448, 3), np.uint8), "", None), migrated).disc is None
+    assert pseudo_labelled(Example(lambda: np.zeros((448, 448, 3), np.uint8), "", None), disc_finder).disc is None
 
 
 @given(st.floats(0.7, 2), st.floats(-3, 3), st.booleans(), st.booleans(), st.floats(0.7, 1.4))
@@ -153,23 +164,15 @@ def test_another_camera_changes_the_look_but_not_the_photo_given():
     assert np.array_equal(VIEW, before) and np.std([picture.mean() for picture in changed]) > 5
 
 
-def test_a_table_gives_its_training_photos_and_holds_out_the_rest(tmp_path):
+def test_ungraded_photos_get_the_side_and_the_fovea_that_their_table_gives(tmp_path):
     table = tmp_path / "photos.csv"
     table.write_text("photo,split,eye,fovea_x,fovea_y\na.jpg,train,OD,10.5,20\nb.jpg,val,,,\nc.jpg,,,0,0\n", "utf-8")
-    photos, held_out = read_ungraded([table])
-    assert photos == [
-        TrainingPhoto(tmp_path / "a.jpg", tmp_path.name, None, "right", (10.5, 20)),
-        TrainingPhoto(tmp_path / "c.jpg", tmp_path.name),
+    photos = with_labels(read_ungraded([table, EXAMPLE], held_out=()))
+    assert [(photo.path.name, photo.eye, photo.fovea) for photo in photos] == [
+        ("a.jpg", "right", (10.5, 20)),
+        ("c.jpg", "", None),
+        (EXAMPLE.name, "", None),
     ]
-    assert held_out == [tmp_path / "b.jpg"]
     table.write_text("photo,fovea_x,fovea_y\na.jpg,10,\n", "utf-8")
     with pytest.raises(InputError, match=r"row 2.*fovea_y"):
-        read_ungraded([table])
-
-
-def test_a_resized_copy_of_a_held_out_photo_is_dropped_from_a_folder(tmp_path):
-    with Image.open(EXAMPLE) as photo:
-        photo.reduce(2).save(tmp_path / "copy.png")
-        photo.rotate(90).save(tmp_path / "other.jpg")
-    photos, _ = read_ungraded([tmp_path])
-    assert [photo.path.name for photo in without_copies(photos, [EXAMPLE])] == ["other.jpg"]
+        with_labels(read_ungraded([table], held_out=()))

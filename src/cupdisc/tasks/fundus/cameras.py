@@ -5,16 +5,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cupdisc.geometry import Floats, Pixels
+from cupdisc.training.augmentation.warps import smooth_noise
 
 LEVELS = np.linspace(0, 1, 256, dtype=np.float32)[:, None, None]
 KNOTS = 16  # Light varies gently, so it is worked out on a grid this coarse.
 GRID = (np.arange(KNOTS, dtype=np.float32) + 0.5) / KNOTS
-
-
-def smooth_noise(rng: Generator, size: int, knots: int, channels: int) -> Floats:
-    """(size, size, channels) gentle hills of unit height."""
-    coarse = rng.standard_normal((knots, knots, channels), dtype=np.float32)
-    return cv2.resize(coarse, (size, size), interpolation=cv2.INTER_CUBIC).reshape(size, size, channels)
 
 
 def another_camera(picture: Pixels, rng: Generator) -> Pixels:

@@ -1,6 +1,5 @@
 """Outlines that are nowhere near the optic disc, as when they belong to another photo or another way up."""
 
-import math
 from collections.abc import Callable
 
 from cupdisc import modelfile
@@ -9,9 +8,7 @@ from cupdisc.geometry import Crop
 from cupdisc.images.photo import Photo
 from cupdisc.inference.runtime import Graph
 from cupdisc.tasks.fundus.locator.search import CLOSE_DIAMETERS, SURE, Locator
-from cupdisc.tasks.fundus.locator.sighting import sight
-
-FARTHEST = 0.6  # Between two centres, in diameters of the larger disc.
+from cupdisc.tasks.fundus.locator.sighting import Candidate, sight
 
 
 def misplacement_check() -> Callable[[Case], dict[str, str]]:
@@ -21,30 +18,17 @@ def misplacement_check() -> Callable[[Case], dict[str, str]]:
     locator = Locator(graph, int(card.framing["view_size"]))
 
     def check(case: Case) -> dict[str, str]:
-        disc = _sure_disc(locator, case.photo)
-        if disc is None:
+        found = sight(graph, *case.photo.field(locator.view_size)).best
+        if found.chance < SURE:
             return {}
-        return {rater: _fault(locator, case.photo, grading.square, disc) for rater, grading in case.gradings.items()}
+        return {rater: _fault(locator, case.photo, grading.square, found) for rater, grading in case.gradings.items()}
 
     return check
 
 
-def _fault(locator: Locator, photo: Photo, drawn: Crop, disc: Crop) -> str:
-    if _near(drawn, disc):
-        return ""
+def _fault(locator: Locator, photo: Photo, drawn: Crop, found: Candidate) -> str:
     # From afar a lesion can outshine the disc, so the rater's place is given a closer look.
-    second = _sure_disc(locator, photo, drawn.widened(CLOSE_DIAMETERS))
-    if second and _near(drawn, second):
+    if found.is_at(drawn) or locator.look(photo, drawn.widened(CLOSE_DIAMETERS)).about(drawn).chance >= SURE:
         return ""
+    disc = found.disc
     return f"the disc is drawn at ({drawn.x:.0f}, {drawn.y:.0f}), far from the one at ({disc.x:.0f}, {disc.y:.0f})"
-
-
-def _near(a: Crop, b: Crop) -> bool:
-    return math.dist((a.x, a.y), (b.x, b.y)) <= FARTHEST * max(a.side, b.side)
-
-
-def _sure_disc(locator: Locator, photo: Photo, within: Crop | None = None) -> Crop | None:
-    size = locator.view_size
-    view, square = (photo.cut(within, size), within) if within else photo.field(size)
-    found = sight(locator.graph, view, square).best
-    return found.disc if found.chance >= SURE else None

@@ -15,7 +15,7 @@ from cupdisc.inference.runtime import Graph
 from cupdisc.tasks.fundus.cameras import another_camera
 from cupdisc.tasks.fundus.framing import EXTRA_PASSES
 from cupdisc.tasks.fundus.locator.network import LocatorNetwork
-from cupdisc.tasks.fundus.locator.photos import TrainingPhoto, read_ungraded
+from cupdisc.tasks.fundus.locator.photos import TrainingPhoto, with_labels
 from cupdisc.tasks.fundus.locator.search import Locator
 from cupdisc.tasks.fundus.locator.training import discs_found, train_locator
 from cupdisc.tasks.fundus.locator.views import VIEW_SIZE
@@ -75,12 +75,10 @@ class DiscLocating(Locating):
         steps: int,
         deadline: float | None,
     ) -> None:
-        allowed = {photo.path for photo in ungraded.photos}
-        others = [photo for photo in read_ungraded(ungraded.sources)[0] if photo.path in allowed]
         train_locator(
             self.network,
             _graded(training),
-            others,
+            with_labels(ungraded),
             session.cache,
             session.accelerator,
             session.checkpoint,

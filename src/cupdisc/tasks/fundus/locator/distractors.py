@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from cupdisc.geometry import Pixels
-from cupdisc.tasks.fundus.cameras import smooth_noise
+from cupdisc.training.augmentation.warps import smooth_noise
 
 SKIN_AND_RETINA = np.array([200, 120, 80])
 

@@ -46,7 +46,7 @@ def is_elongated(view: Pixels) -> bool:
 
 
 def has_waist(view: Pixels) -> bool:
-    """Whether the lit part narrows at both ends and in the middle, as two round fields do. The second may show no disc."""
+    """Whether the lit part narrows at both ends and in the middle, as two round fields do, disc or no disc."""
     lit, quarter = view.max(2) > UNLIT, len(view) // 4
     return any(
         max(widths[1], widths[quarter:-quarter].min(), widths[-2]) < 0.7 * min(widths[quarter], widths[-quarter])

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from cupdisc.nn.blocks import conv3
-from cupdisc.nn.encoder import Encoder
+from cupdisc.nn.encoder import QUICK_BFLOAT16, Encoder
 from cupdisc.tasks.fundus.locator.sighting import TRAITS
 from cupdisc.tasks.fundus.locator.views import VIEW_SIZE, Targets
 from cupdisc.training.export import traced
@@ -16,7 +16,6 @@ from cupdisc.training.export import traced
 ENCODER = "mobilenetv4_conv_small.e2400_r224_in1k"
 CONTEXT_BLOCKS = 3
 USUAL_LOG_SIDE = -1.5
-QUICK_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 FOVEA_SIZE = 0.12  # About that of a disc on a whole photo. Misses are measured in it.
 NEVER = -1e4  # A logit.
 LEAST_LESSONS = 1000  # The labelled views that a head must have learned from before it may answer.
@@ -69,12 +68,6 @@ class Heatmap(NamedTuple):
         return bidding + 3 * (near * ((self.places - place[:, None]).abs().sum(2) / size + miss)).sum(1)
 
 
-class _FullPrecisionConv(nn.Conv2d):
-    def forward(self, features: Tensor) -> Tensor:
-        with torch.autocast("cpu", enabled=False):
-            return super().forward(features.float()).to(features.dtype)
-
-
 class LocatorNetwork(nn.Module):
     """A heatmap of the disc at stride 16, one of the fovea at stride 8, and the traits of the picture as a whole."""
 
@@ -83,6 +76,7 @@ class LocatorNetwork(nn.Module):
     def __init__(self, pretrained: bool) -> None:
         super().__init__()
         self.encoder = Encoder(ENCODER, pretrained, depth=4)
+        self.encoder.freeze_stem()
         stages: nn.Sequential = self.encoder.backbone.blocks  # type: ignore[assignment]
         self.context = stages[3][:CONTEXT_BLOCKS]  # type: ignore[index]
         del stages[3:]
@@ -96,14 +90,9 @@ class LocatorNetwork(nn.Module):
         self.register_buffer("lessons", torch.zeros(len(TRAITS) + 1))
         self.disc_only = False  # While tuning: whether all that the side and the fovea rest on is left as it is.
 
-        self.encoder.freeze_stem()
         for layer in self.modules():
             if isinstance(layer, nn.Conv2d):
                 layer.to(memory_format=torch.channels_last)
-                if layer.kernel_size == (5, 5):  # On a processor, these few filters' gradients take a third of a step.
-                    layer.requires_grad_(False)
-                if layer.groups > 1 and layer.stride == (2, 2):  # And these are ten times slower in half precision.
-                    layer.__class__ = _FullPrecisionConv
             elif isinstance(layer, nn.BatchNorm2d):
                 layer.momentum = 0.02  # Batches are small, so their statistics are noisy.
 
@@ -127,10 +116,9 @@ class LocatorNetwork(nn.Module):
 
     def _heads(self, pictures: Tensor) -> tuple[Heatmap, Tensor, Heatmap, Tensor]:
         """The disc's heatmap and each cell's (B, cells, 1) log side, the fovea's heatmap, and the traits' logits."""
+        *_, fine, coarse = self.encoder(pictures)
         with torch.autocast("cpu", enabled=self.training and QUICK_BFLOAT16):
-            *_, fine, coarse = self.encoder(pictures)
-            whole = self.context(coarse)
-        fine, coarse, whole = fine.float(), coarse.float(), whole.float()
+            whole = self.context(coarse).float()
         coarse = coarse + F.interpolate(self.from_context(whole), scale_factor=2.0)
         foveas = self.fovea_head(fine + F.interpolate(self.to_fovea(coarse), scale_factor=2.0))
         maps = self.head(coarse.detach() if self.disc_only else coarse)

@@ -15,7 +15,7 @@ from cupdisc.tasks.fundus.locator import faults
 from cupdisc.tasks.fundus.locator.sighting import Candidate, Sighting, sight
 
 FAINT, LIKELY, PROBABLE, SURE = 0.05, 0.5, 0.85, 0.97  # Chances.
-SURE_TRAIT, LIKELY_EYE = 3.0, 1.5  # Logits.
+LIKELY_EYE, SURE_TRAIT, SURE_EYE = 1.5, 3.0, 5.0  # Logits.
 SMALL_DISC = 1 / 14  # Of a view's side. Below this there are too few pixels to judge by.
 USUAL_DIAMETERS, NEAR_DIAMETERS, CLOSE_DIAMETERS = 9, 4.5, 2.2  # The sides of views centred on a candidate.
 FORMAT_1_LEAST_CHANCE, FORMAT_1_CLOSE_DIAMETERS = 0.66, 1.9
@@ -28,6 +28,7 @@ class Location:
     fovea: tuple[float, float] | None = None  # In the photo's pixels. None when it is out of frame or unsure.
     eye: str = ""  # "left" or "right" as the picture shows it, and empty when unsure.
     faults: tuple[str, ...] = ()  # Keys of FAULTS.
+    eye_sure: bool = False  # Sure enough to contradict the side that a user gives.
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,7 @@ class _Search:
             return Location(disc, chance, faults=found)
         left = 0 if "on_its_side" in found else traits.get("left_eye", 0)
         eye = "" if abs(left) < LIKELY_EYE else "left" if left > 0 else "right"
-        return Location(disc, chance, self._fovea(find), eye, found)
+        return Location(disc, chance, self._fovea(find), eye, found, abs(left) > SURE_EYE and chance > SURE)
 
     def _fovea(self, find: _Find) -> tuple[float, float] | None:
         """By the widest views, if they agree."""

@@ -11,10 +11,11 @@ import numpy as np
 from numpy.random import Generator
 
 from cupdisc.geometry import Crop, Floats, Pixels
-from cupdisc.tasks.fundus.cameras import another_camera, smooth_noise
+from cupdisc.tasks.fundus.cameras import another_camera
 from cupdisc.tasks.fundus.locator.distractors import add_spot, distractor
 from cupdisc.tasks.fundus.locator.examples import CLOSE_UP, Example
 from cupdisc.tasks.fundus.locator.sighting import TRAITS
+from cupdisc.training.augmentation.warps import smooth_noise
 
 Array = TypeVar("Array")
 
