@@ -1,5 +1,6 @@
 """How the fundus is trained: on crops around the disc, through many cameras, after a locator."""
 
+import string
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -51,10 +52,19 @@ class FundusRecipe(Recipe):
         return places
 
     def recolour(self, picture: Pixels, rng: Generator) -> Pixels:
-        return another_camera(picture, rng)
+        picture = another_camera(picture, rng)
+        return _captioned(picture, rng) if rng.random() < 0.03 else picture
 
     def locating(self, pretrained: bool) -> Locating:
         return DiscLocating(LocatorNetwork(pretrained))
+
+
+def _captioned(picture: Pixels, rng: Generator) -> Pixels:
+    """Screenshots and teaching files have text across them."""
+    text = "".join(rng.choice(list(string.ascii_letters + string.digits + " " * 12), 24))
+    ink, start = (255 * rng.integers(2, size=3)).tolist(), (rng.uniform(-0.5, 0.5), rng.uniform(0.2, 0.9))
+    corner, scale = [int(share * len(picture)) for share in start], rng.uniform(0.3, 1)
+    return cv2.putText(picture, text, corner, cv2.FONT_HERSHEY_SIMPLEX, scale, ink, 1 + (scale > 0.7), cv2.LINE_AA)
 
 
 class DiscLocating(Locating):

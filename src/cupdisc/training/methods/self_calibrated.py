@@ -15,7 +15,7 @@ SSIM_WEIGHT = 0.5
 EVIDENCE_WEIGHT = 0.5
 SHOWN_PHOTOS = 3  # Of each batch.
 SLIPPED_SHARE = 0.15
-FIRST_ERROR = 0.8  # In logits. The network knows its training photos too well to learn from its real errors alone.
+FIRST_ERROR = 1.2  # In logits. The network knows its training photos too well to learn from its real errors alone.
 
 
 class SelfCalibrated(Method):
