@@ -1,121 +1,128 @@
-"""Each place where the paper's printed form fails: the failure, and that ours does not share it."""
+"""Each place where the paper's printed form fails, and that ours does not share the failure."""
 
 import copy
 
 import numpy as np
 import pytest
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from skimage.metrics import structural_similarity
 
 from cupdisc.fusion import Drawings, majority
 from cupdisc.nn.architecture import Architecture
-from cupdisc.nn.losses import dissimilarity
-from cupdisc.nn.recurrence import Recurrent
-from cupdisc.nn.self_fusion import disagreement, lean, trust, vote
+from cupdisc.nn.expertness import Steadiness
+from cupdisc.nn.losses import outline_loss, ssim_loss
+from cupdisc.nn.recurrence import Evidence, Panel, Recurrent
+from cupdisc.nn.self_fusion import vote
+from cupdisc.training.methods.self_calibrated import SSIM_WEIGHT
 from helpers import oval
 
-
-def circles(*radii, softness=0.3):
-    """(1, M, 1, 40, 40) probabilities."""
-    distance = torch.hypot(*torch.meshgrid(*[torch.arange(40.0) - 19.5] * 2, indexing="ij"))
-    return ((torch.tensor(radii)[:, None, None] - distance) / softness).sigmoid()[None, :, None]
+EQUAL = torch.ones(1, 1, 1, 1, 1)
 
 
-def everyone(outlines):
-    return torch.ones(outlines.shape[:3])
+def circles(*radii, softness=0.3, shift=0.0, side=40):
+    """(1, M, 1, side, side) probabilities."""
+    y, x = torch.meshgrid(*[torch.arange(float(side)) - (side - 1) / 2] * 2, indexing="ij")
+    return ((torch.tensor(radii)[:, None, None] - torch.hypot(y, x - shift)) / softness).sigmoid()[None, :, None]
 
 
-def self_fusion(drawn, predicted, consensus):
-    return vote(
-        drawn, trust(disagreement(predicted, consensus), torch.ones_like(drawn), consensus), everyone(drawn)
-    ).sigmoid()
+def weighing(*weights):
+    return torch.tensor(weights, dtype=torch.float32)[None, :, None, None, None]
 
 
-def test_equation_2_as_printed_picks_the_class_that_nobody_drew():
-    drawn, predicted = torch.tensor([[0.0, 1]] * 3), torch.tensor([[0.1, 0.9]] * 3)  # (raters, outside and inside)
-    assert (predicted.log() * drawn).sum(0).softmax(0).argmax() == 0
-    inside = torch.ones(1, 3, 1, 8, 8)
-    assert (self_fusion(inside, 0.9 * inside, 0.9 * inside[:, 0]) > 0.99).all()
+def test_unlike_equation_2_the_vote_never_picks_what_nobody_drew():
+    drawn, weights = circles(6, 8, 12).round(), torch.rand(1, 3, 1, 40, 40, generator=torch.Generator().manual_seed(0))
+    label = vote(drawn, weights + 1e-3)
+    assert (label[drawn.amax(1) == 0] == 0).all() and (label[drawn.amin(1) == 1] > 0.999).all()
 
 
-def test_equation_6_as_printed_rewards_being_unlike_the_label():
+def test_unlike_equation_6_the_ssim_loss_is_least_for_the_label():
     label, other = circles(10, 5)[0, :, 0]
     similarity = structural_similarity(label.numpy(), other.numpy(), data_range=1, use_sample_covariance=False)
-    assert similarity < structural_similarity(label.numpy(), label.numpy(), data_range=1)
-    assert dissimilarity(label, other).item() == pytest.approx(1 - similarity, abs=1e-4)
-    assert dissimilarity(label, label).item() == pytest.approx(0, abs=1e-5)
+    assert ssim_loss(label, other).item() == pytest.approx(1 - similarity, abs=1e-4)
+    assert ssim_loss(label, label).item() == pytest.approx(0, abs=1e-5)
 
 
-def test_ssim_alone_does_not_calibrate():
-    """Where seven raters in ten are inside, it would rather have 1 than 0.7; so cross-entropy stays beside it."""
-    labels = (torch.arange(10) < 7).float()[:, None, None].expand(10, 8, 8)
-    sure, right = (dissimilarity(torch.full_like(labels, chance), labels).mean() for chance in (1.0, 0.7))
-    assert sure < right
+def test_ssim_alone_does_not_calibrate_but_the_whole_loss_nearly_does():
+    labels, chances = (torch.arange(10) < 7).float()[:, None, None].expand(10, 8, 8), torch.linspace(0.3, 0.99, 70)
+    alone = torch.stack([ssim_loss(torch.full_like(labels, chance), labels).mean() for chance in chances])
+    beside = torch.stack([outline_loss(torch.full_like(labels, chance.logit()), labels).mean() for chance in chances])
+    assert chances[alone.argmin()] > 0.95
+    assert chances[(beside + SSIM_WEIGHT * alone).argmin()] == pytest.approx(0.7, abs=0.08)
 
 
-def test_the_authors_merge_drifts_to_the_union():
+def test_unlike_the_authors_merge_the_vote_does_not_drift_to_the_union():
+    assert vote(circles(6, 8, 12), weighing(1, 1, 1)).sum().item() == pytest.approx(np.pi * 8**2, rel=0.01)
+
+
+@given(st.lists(st.floats(0.01, 1), min_size=1, max_size=7), st.floats(0.1, 2))
+def test_identical_raters_give_their_own_outline_whatever_their_weights(weights, softness):
+    drawn = circles(*[8] * len(weights), softness=softness)
+    torch.testing.assert_close(vote(drawn, weighing(*weights)), drawn[:, 0], atol=1e-4, rtol=0)
+
+
+@pytest.mark.parametrize("count", range(1, 9))
+def test_with_nearly_equal_weights_the_vote_is_the_majority_and_a_tie_is_inside(count):
+    drawn = np.stack([oval(80 + 3 * k, 60, 20 + k, 25 - k) for k in range(count)])[:, None]
+    label = vote(torch.tensor(drawn[None]).float(), weighing(*np.linspace(0.97, 1, count)))
+    assert ((label[0] >= 0.5).numpy() == majority(Drawings(drawn)).mask).all()
+
+
+def test_a_rater_with_no_weight_has_no_vote():
     drawn = circles(6, 8, 12)
-    theirs = (drawn * drawn).sum(1) / drawn.sum(1)  # With heads that are exactly right.
-    ours = self_fusion(drawn, drawn, drawn[:, 1])
-    assert (theirs > 0.5).sum() > 0.95 * (drawn[:, 2] > 0.5).sum()
-    assert int((ours > 0.5).sum()) == pytest.approx(np.pi * 8**2, rel=0.08)
+    torch.testing.assert_close(vote(drawn, weighing(1, 0, 0)), drawn[:, 0], atol=1e-4, rtol=0)
 
 
-def test_bayes_with_a_uniform_prior_goes_flat_where_a_class_cannot_occur():
-    # Far outside, the row for "truly inside" is never trained, and may equal the other at no cost.
-    says_outside_given = torch.tensor([0.99, 0.99])
-    assert (says_outside_given**6 / (says_outside_given**6).sum()).tolist() == [0.5, 0.5]
-    drawn = circles(*[8] * 5)
-    label = self_fusion(drawn, torch.rand_like(drawn), torch.rand_like(drawn[:, 0]))
-    torch.testing.assert_close(label, drawn[:, 0], atol=1e-3, rtol=0)  # Whatever the heads say.
+def test_steadiness_costs_noise_but_not_a_habit_and_smoothness_wins_nothing():
+    rng, steadiness = np.random.default_rng(0), Steadiness(raters=5, structures=1)
+    habits, noises = (8, 8, 13, 8, 8), (0.7, 0.7, 0.7, 3, 0.01)  # Two plain, one generous, one careless, one merged.
+    for _ in range(150):
+        drawn = torch.cat([circles(r, shift=rng.normal(0, noise)) for r, noise in zip(habits, noises, strict=True)], 1)
+        steadiness.observe(drawn, circles(*habits) - 0.5, torch.ones(1, 5, 1), torch.eye(5)[None])
+    assert steadiness()[:, 0].tolist() == pytest.approx([1, 1, 1, 0, 1], abs=0.05)
 
 
 @pytest.fixture
 def network():
     torch.manual_seed(0)
-    recurrent = Recurrent(Architecture(size=64), [8] * 5, raters=3, structures=4)
+    recurrent = Recurrent(Architecture(size=64), [8] * 5, raters=3, structures=1)
     torch.nn.init.normal_(recurrent.diverging.heads.per_rater, std=0.3)
-    return recurrent, [torch.rand(2, 8, 32 >> level, 32 >> level) for level in range(5)]
+    return recurrent.eval(), [torch.rand(1, 8, 32 >> level, 32 >> level) for level in range(5)]
 
 
-def test_batch_norm_would_mix_the_recurrences_so_they_have_none(network):
-    norm, inputs = torch.nn.BatchNorm2d(1), [torch.zeros(2, 1, 4, 4), torch.rand(2, 1, 4, 4) - 2]
-    trained = [norm(maps) for _ in range(50) for maps in inputs][-1]
-    assert (norm.eval()(inputs[-1]) - trained).abs().mean() > 0.5
+def recurrences(recurrent, encoded, drawn, shown=(1, 0, 0), members=(1, 1, 1)):
+    panel = Panel(torch.eye(3)[None], weighing(*members)[..., 0, 0])
+    first = recurrent.first(recurrent.converging.embed(encoded), panel.who)
+    evidence = Evidence(drawn, weighing(*shown)[..., 0, 0])
+    return first, recurrent.later(first, panel, evidence, torch.zeros_like(first.common))
 
+
+def test_a_recurrence_has_no_batch_norm_to_mix_it_with_the_others(network):
     recurrent, encoded = network
-    training = copy.deepcopy(recurrent.eval()).train()
+    training, drawn = copy.deepcopy(recurrent).train(), circles(3, 4, 5, side=16)
     training.converging.laterals.eval()  # These run once a photo, before any recurrence.
-    for ours, theirs in zip(training(encoded), recurrent(encoded), strict=True):
-        torch.testing.assert_close(ours.raters, theirs.raters)
+    ours, theirs = (recurrences(one, encoded, drawn)[1][-1] for one in (training, recurrent))
+    torch.testing.assert_close(ours.consensus, theirs.consensus)
 
 
-def test_expertness_reaches_the_next_recurrence_but_no_gradient_goes_back(network):
-    recurrent, encoded = network
-    steps = recurrent(encoded)
-    assert len(steps) == 4 and not torch.allclose(steps[0].consensus, steps[1].consensus)
-    assert torch.autograd.grad(steps[1].raters.sum(), [steps[0].consensus, steps[0].raters], allow_unused=True) == (
-        None,
-        None,
+def test_no_gradient_goes_back_to_the_recurrence_before(network):
+    first, steps = recurrences(*network, circles(3, 4, 5, side=16))
+    earlier = [first.raters, steps[0].consensus, steps[0].raters, steps[0].plausibility]
+    gradients = torch.autograd.grad(steps[1].consensus.sum() + steps[1].raters.sum(), earlier, allow_unused=True)
+    assert len(steps) == 3 and gradients == (None,) * 4
+
+
+def test_only_shown_outlines_reach_the_other_raters_and_the_consensus(network):
+    small, large, hidden = (
+        recurrences(*network, circles(*radii, side=16))[1][-1] for radii in ((2, 4, 4), (7, 4, 4), (2, 7, 1))
     )
+    assert large.consensus.mean() > small.consensus.mean() and large.raters[:, 2].mean() > small.raters[:, 2].mean()
+    torch.testing.assert_close(hidden.consensus, small.consensus)
 
 
-@pytest.mark.parametrize("count", range(1, 8))
-def test_with_equal_weights_the_vote_is_the_majority(count):
-    drawn = np.stack([oval(80 + 3 * k, 60, 20 + k, 25 - k) for k in range(count)])[:, None]
-    outlines = torch.tensor(drawn[None]).float()
-    assert ((vote(outlines, torch.ones(1), everyone(outlines))[0] > 0).numpy() == majority(Drawings(drawn)).mask).all()
-
-
-def test_a_rater_who_strays_or_draws_unpredictably_loses_their_say():
-    predicted, sharpness = circles(8, 8, 12, softness=0.6), torch.tensor([1, 0.6, 1])[None, :, None, None, None]
-    steady, unsteady, stray = trust(disagreement(predicted, predicted[:, 0]), sharpness, predicted[:, 0])[
-        0, :, 0, 20, 28
-    ]
-    assert max(unsteady, stray) < steady / 4
-
-
-def test_a_panel_leans_its_own_way_and_everyone_does_not():
-    predicted, equal = circles(6, 8, 10, softness=1), torch.ones(1)
-    assert lean(predicted, equal, everyone(predicted)).abs().max() == 0
-    assert lean(predicted, equal, torch.tensor([[[0.0], [0], [1]]]))[0, 0, 20, 28] > 1
+def test_without_evidence_the_later_recurrences_repeat_the_second(network):
+    first, steps = recurrences(*network, circles(3, 4, 5, side=16), shown=(0, 0, 0), members=(1, 0, 0))
+    second = network[0].predicted_consensus(first, Panel(torch.eye(3)[None], weighing(1, 0, 0)[..., 0, 0]))
+    for step in steps:
+        torch.testing.assert_close(step.consensus.sigmoid(), second.sigmoid(), atol=1e-3, rtol=0)

@@ -23,7 +23,9 @@ class ConfusionMatrices(OneOutput):
         """The truth's logits, the raters', and the (B, M, 2, S, h, w) sensitivities and specificities."""
         features = self.features(encoded)
         logits, (slopes, offsets) = self.decoder.head(features), (LOGIT_GAIN * self.per_rater).split(self.width, 3)
-        diagonals = (NEARLY_IDENTITY + torch.einsum("bchw,mksc->bmkshw", features, slopes) + offsets[..., None]).sigmoid()
+        diagonals = (
+            NEARLY_IDENTITY + torch.einsum("bchw,mksc->bmkshw", features, slopes) + offsets[..., None]
+        ).sigmoid()
         (sensitivity, specificity), truth = diagonals.unbind(2), logits.sigmoid()[:, None]
         return logits, (truth * sensitivity + (1 - truth) * (1 - specificity)).logit(1e-6), diagonals
 
