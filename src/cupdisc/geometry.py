@@ -64,6 +64,15 @@ class Crop:
         """The rows and columns of a photo that this square touches."""
         return _span(self.top, self.side, height), _span(self.left, self.side, width)
 
+    def window_inside(self, maps: Floats, height: int, width: int) -> Window:
+        """The part of `window` in which any of this square's (S, n, n) `maps` can reach zero."""
+        cell, whole = self.side / maps.shape[-1], self.window(height, width)
+        rows, columns = (
+            _span(start + cells.start * cell, (cells.stop - cells.start) * cell, limit.stop)
+            for start, cells, limit in zip((self.top, self.left), window_of(maps.max(0) >= 0, 1), whole, strict=True)
+        )
+        return rows, columns
+
     def sample(self, maps: Floats, ys: Floats, xs: Floats) -> Floats:
         """Interpolate this square's (..., n, n) `maps` on a grid of photo positions. Edge values carry on outside."""
         size = maps.shape[-1]

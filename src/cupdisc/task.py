@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 if TYPE_CHECKING:
+    from cupdisc.batch.tabulation import Tabulation
     from cupdisc.datasets.records import Record
     from cupdisc.geometry import Crop, Floats
     from cupdisc.images.photo import Photo, PhotoLike
@@ -88,6 +89,10 @@ class Task(ABC):
         Only a model gives the last three: its intervals, the (m, S, n, n) logits of its panel's raters, and what its
         framing found.
         """
+
+    @abstractmethod
+    def tabulation(self) -> Tabulation:
+        """How a run lays out and checks its rows."""
 
     # Models
 

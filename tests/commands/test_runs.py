@@ -13,8 +13,9 @@ import pytest
 from PIL import Image
 
 import cupdisc
+from cupdisc.api import worker
 from cupdisc.api.predict import EXAMPLE
-from cupdisc.batch import pools, work
+from cupdisc.batch import pools
 from cupdisc.batch.journal import open_journal
 from cupdisc.files import claim_folder, relocated
 from helpers import labels, rows, run, save, write
@@ -28,7 +29,7 @@ def read(monkeypatch):
     names = []
 
     def pool(options, *_):
-        return nullcontext(pools.Pool(lambda order: names.append(order["name"]) or work.work(options, order), 1))
+        return nullcontext(pools.Pool(lambda order: names.append(order["name"]) or worker.work(options, order), 1))
 
     monkeypatch.setattr(pools, "processes", pool), monkeypatch.setattr(pools, "here", pool)
     return names

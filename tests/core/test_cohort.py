@@ -1,15 +1,23 @@
 import pytest
 
-from cupdisc.tasks.fundus.cohort import cohort_tables
-from cupdisc.tasks.fundus.odd_discs import flagged, odd_discs
+from cupdisc.tasks.fundus.cohort import cohort_of
+from cupdisc.tasks.fundus.odd_discs import odd_discs
 
 
 def photo(name, eye="right", vcdr=0.5, status="ok", patient="p", visit="1", **others):
-    return {"photo": name, "patient": patient, "visit": visit, "eye": eye, "status": status, "vcdr": vcdr} | others
+    return {
+        "id": name,
+        "photo": name,
+        "patient": patient,
+        "visit": visit,
+        "eye": eye,
+        "status": status,
+        "vcdr": vcdr,
+    } | others
 
 
 def table(name, *photos):
-    return list(cohort_tables(photos)[name][1])
+    return list(cohort_of(lambda: photos).tables[name][1])
 
 
 def test_a_participant_takes_ok_photos_before_review_ones_and_no_others():
@@ -34,14 +42,14 @@ def test_look_alike_patients_stay_apart_but_look_alike_visits_do_not():
 
 def test_a_users_columns_reach_the_participant():
     photos = [photo("a", age="61", iop="14"), photo("b", "left", age="61", iop="22")]
-    columns, (row,) = cohort_tables(photos, ["age", "iop"])["participants.csv"]
+    columns, (row,) = cohort_of(lambda: photos, ["age", "iop"]).tables["participants.csv"]
     assert [(column, row[column]) for column in columns[-4:]] == [
         ("age", "61"),
         ("iop", "14 | 22"),
         ("iop_right", "14"),
         ("iop_left", "22"),
     ]
-    assert cohort_tables([photo("a", patient="")]) == {}
+    assert cohort_of(lambda: [photo("a", patient="")]).tables == {}
 
 
 def test_change_runs_from_each_visit_to_the_next_that_was_measured():
@@ -70,8 +78,8 @@ def test_chance_comes_from_the_runs_own_repeat_photos():
 def test_the_disc_that_is_far_from_its_other_visits_goes_to_review_and_its_fellow_does_not():
     photos = [photo(str(k), visit=str(k), disc_height_df=size) for k, size in enumerate((0.36, 0.37, 0.55))]
     photos.append(photo("fellow", "left", visit="2", disc_height_df=0.36))
-    odd = odd_discs(photos)
-    assert [flagged(row, odd)["status"] for row in photos] == ["ok", "ok", "review", "ok"]
+    assert list(odd_discs(photos)) == ["2"]
+    assert odd_discs([row | {"decision": "accepted"} for row in photos]) == {}
 
 
 @pytest.mark.parametrize(

@@ -4,12 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from skimage.draw import polygon2mask
 
-from cupdisc.geometry import Crop, signed_distance
-from cupdisc.measure.contours import contour
-from cupdisc.measure.ddls import ddls_stage
-from cupdisc.measure.measurements import measure
-from cupdisc.measure.ratio import vcdr_of_masks
-from cupdisc.measure.setting import Header, spacing_of
+from cupdisc.geometry import Crop, contour, signed_distance
+from cupdisc.images.header import Header, spacing_of
+from cupdisc.tasks.fundus.measures.ddls import ddls_stage
+from cupdisc.tasks.fundus.measures.measurements import measure
+from cupdisc.tasks.fundus.measures.ratio import vcdr_of_masks
 from helpers import oval
 
 CROP = Crop(500, 300, 400)

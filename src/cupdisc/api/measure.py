@@ -5,23 +5,23 @@ from pathlib import Path
 from typing import Any
 
 from cupdisc.batch.inputs import Entry, find_pictures, own_columns
+from cupdisc.batch.journal import with_eye_source
 from cupdisc.batch.orders import failure
-from cupdisc.batch.run import COLUMNS, TABLE
+from cupdisc.batch.run import TABLE
+from cupdisc.batch.tabulation import Tabulation
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
-from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.reading import is_dataset, read_datasets
 from cupdisc.datasets.records import Choices, Dataset
 from cupdisc.datasets.sources import LabelImage, decide_convention
 from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, as_paths, as_text, claim_folder
-from cupdisc.measure.measurements import measure
-from cupdisc.measure.setting import Header, spacing_of, with_faults
 from cupdisc.panels import own_name
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import log
 from cupdisc.tables import write_table
+from cupdisc.tasks import FUNDUS
 
 
 def measure_masks(
@@ -32,36 +32,27 @@ def measure_masks(
     Returns the rows of `measurements.csv`, which has `predict`'s columns and the rater.
     """
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
+    tabulation = FUNDUS.tabulation()
     if all(map(is_dataset, inputs)):
         data, own = read_datasets(inputs, choices), []
         claim_folder(out, overwrite, files_read(data))
-        rows = _of_dataset(data)
+        rows = _of_dataset(data, tabulation)
     else:
-        entries, root = find_pictures(inputs, "mask", ours=COLUMNS)
+        entries, root = find_pictures(inputs, "mask", ours=tabulation.columns)
         claim_folder(out, overwrite, [*inputs, *(entry.path for entry in entries)])
-        rows, own = list(_of_files(entries, root, choices)), own_columns(entries)
-    write_table(out / TABLE, list(dict.fromkeys([*COLUMNS, "rater", *own])), rows)
+        rows, own = list(_of_files(entries, root, choices, tabulation)), own_columns(entries)
+    write_table(out / TABLE, list(dict.fromkeys([*tabulation.columns, "rater", *own])), rows)
     return rows
 
 
-def _row(grading: Grading, eye: str, mm_per_pixel: float | None, header: Header) -> dict[str, Any]:
-    measured = measure(*grading.levels, eye, spacing_of(mm_per_pixel), header=header)
-    row = measured.row()
-    if not grading.cup_graded:
-        of_the_disc = {column: value for column, value in row.items() if column.startswith("disc_")}
-        row = of_the_disc | {"reason": "The cup was not graded.", "reason_code": "cup_not_graded"}
-    return with_faults(row, measured.faults) | {"eye": measured.eye}
-
-
-def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
+def _of_dataset(data: Dataset, tabulation: Tabulation) -> list[dict[str, Any]]:
     def rows(case: Case) -> list[dict[str, Any]]:
-        record, header = case.record, Header(case.photo.eye, case.photo.spacing, case.photo.orientation)
+        record, basis = case.record, {"header": case.photo.header}
         about = {"photo": str(record.photo), "patient": record.patient, "visit": record.visit}
+        about["eye_source"] = record.eye and "table"
         return [
-            about
-            | {"eye_source": "table" if record.eye else "dicom" if header.eye else ""}
+            with_eye_source(about | tabulation.of_drawing(grading, record.eye, None, basis), about)
             | {"rater": own_name(rater), "mask": str(record.sources[rater])}
-            | _row(grading, record.eye, None, header)
             for rater, grading in case.gradings.items()
         ]
 
@@ -70,16 +61,16 @@ def _of_dataset(data: Dataset) -> list[dict[str, Any]]:
     return [row for photo in photos for row in photo]
 
 
-def _of_files(entries: list[Entry], root: Path, choices: Choices) -> Iterator[dict[str, Any]]:
+def _of_files(entries: list[Entry], root: Path, choices: Choices, tabulation: Tabulation) -> Iterator[dict[str, Any]]:
     convention = decide_convention([Path(entry.path) for entry in entries], choices, str(root))
     log.info("Read the masks as %s.", convention)
 
     def row(entry: Entry) -> dict[str, Any]:
-        about = entry.about() | {"photo": as_text(entry.shown), "mask": as_text(entry.path)}
+        about = entry.about(tabulation.columns) | {"photo": as_text(entry.shown), "mask": as_text(entry.path)}
         try:
             grading = LabelImage(Path(entry.path), convention=convention).read(None)
         except InputError as error:
             return about | failure("unreadable", str(error).removeprefix(f"{entry.path}: "))["row"]
-        return about | _row(grading, entry.eye, entry.mm_per_pixel, Header())
+        return with_eye_source(about | tabulation.of_drawing(grading, entry.eye, entry.mm_per_pixel, None), about)
 
     return in_parallel(row, entries)

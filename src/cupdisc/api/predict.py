@@ -4,22 +4,24 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from cupdisc import modelfile
 from cupdisc.api import worker
-from cupdisc.api.results import EARLIER, REPORT, SHARE, TABLES, write_results
+from cupdisc.api.results import EARLIER, REPORT, SHARE, table_names, task_of_run, write_results
 from cupdisc.batch import pools
 from cupdisc.batch.edits import check_tables
 from cupdisc.batch.inputs import find_pictures, own_columns
 from cupdisc.batch.journal import open_journal
 from cupdisc.batch.orders import EXPORTS, MAY_MEND, Options
 from cupdisc.batch.plan import check_options, plan
-from cupdisc.batch.run import COLUMNS, run
+from cupdisc.batch.run import run
 from cupdisc.errors import InputError
 from cupdisc.files import JOURNAL, Paths, absolute, as_paths, claim_folder, write_json
 from cupdisc.panels import as_names, members
 from cupdisc.parallel import cores
 from cupdisc.progress import log
+from cupdisc.tasks import task_of
 from cupdisc.version import __version__
 
 EXAMPLE = modelfile.BUNDLED.with_name("example.jpg")
@@ -34,6 +36,7 @@ class Run:
     review: int
     refused: int
     may_mend: int  # Of the refused: those that the same call will try again.
+    findings: Sequence[str] = ()  # Sentences on its participants, which name their tables.
 
 
 def predict(
@@ -62,11 +65,15 @@ def predict(
     if unknown := exports - set(EXPORTS):
         raise InputError(f"There is no export {min(unknown)!r}. Choose from: {', '.join(EXPORTS[1:])}.")
     chosen = members(asked or card.default_panel, card.raters)
-    inputs = as_paths(photos)
-    entries, root = find_pictures(inputs, names=names, ours=COLUMNS)
+    inputs, task = as_paths(photos), task_of(card)
+    columns = task.tabulation().columns
+    entries, root = find_pictures(inputs, names=names, ours=columns)
     options = Options(
         model=str(path),
         model_identity=card.identity,
+        model_facts=_facts(path, card),
+        versions=[__version__],
+        task=card.task,
         panel=chosen,
         exports=sorted(exports),
         root=str(root),
@@ -76,12 +83,13 @@ def predict(
     claim_folder(out, overwrite or (out / JOURNAL).exists(), [*inputs, *(entry.path for entry in entries)])
     with open_journal(out) as journal:
         if overwrite:
-            for table in TABLES:
+            for table in table_names(task_of_run(journal) if journal.options else task):
                 (out / table).unlink(missing_ok=True)
         else:
             check_options(journal, options)
-            check_tables(journal, TABLES)
-        due = plan(journal, entries, options, overwrite)
+            check_tables(journal, table_names(task))
+            options["versions"] = list(dict.fromkeys([*journal.options.get("versions", []), __version__]))
+        due = plan(journal, task, entries, options, overwrite)
         if len(due) < len(entries):
             log.info("%d of %d photos were already done.", len(entries) - len(due), len(entries))
         if scheduler:
@@ -92,8 +100,8 @@ def predict(
                 if len(entries) > 1
                 else pools.here(worker.work, options)
             )
-        run(journal, due, pool)
-        totals = write_results(journal)
+        run(journal, [*columns, *options["own_columns"]], due, pool)
+        totals, findings = write_results(journal)
     if (out / EARLIER).exists():
         log.info("Photos of earlier runs that were not asked for now are in %s.", out / EARLIER)
     counts = {status: totals.statuses[status] for status in ("ok", "review", "refused")}
@@ -101,7 +109,17 @@ def predict(
     used = {"model": path.name, "model_identity": card.identity, "panel": asked or card.default_panel, "raters": chosen}
     places = {"root": options["root"], "out": options["out"]}
     write_json(out / "run.json", record | used | places | {"exports": options["exports"], "photos": counts})
-    return Run(out, **counts, may_mend=sum(totals.codes[code] for code in MAY_MEND))
+    return Run(out, **counts, may_mend=sum(totals.codes[code] for code in MAY_MEND), findings=findings)
+
+
+def _facts(path: Path, card: modelfile.Card) -> dict[str, Any]:
+    return {
+        "bundled": path == absolute(modelfile.BUNDLED),
+        "method": card.method,
+        "tuned": str(card.settings.get("init")).startswith("model "),
+        "trained_on": {dataset: counts.get("train_photos", 0) for dataset, counts in card.data.items()},
+        "terms": card.terms,
+    }
 
 
 def demo(out: str | Path = "demo", *, overwrite: bool = False) -> Run:
@@ -120,6 +138,6 @@ def draw_report(folder: str | Path, photos: Paths = (), *, share: bool = False) 
         for photo in as_paths(photos):
             from cupdisc.batch.drawing import draw  # It loads what runs a model, which a run leaves to its workers.
 
-            draw(worker.work, journal, photo)
+            draw(worker.work, journal, task_of_run(journal), photo)
         write_results(journal, tables=False, share=share)
     return folder / (SHARE if share else REPORT)

@@ -1,6 +1,7 @@
 """Drawing a photo that a run has measured, for its report."""
 
 from contextlib import suppress
+from math import isclose
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,11 +15,12 @@ from cupdisc.files import absolute, as_text, relocated
 from cupdisc.images.overlay import PICTURE_SIZE, data_uri, paths
 from cupdisc.images.photo import as_photo
 from cupdisc.parallel import cores
+from cupdisc.task import Task
 
 VIEW_DIAMETERS = 1.6
 
 
-def draw(work: Work, journal: Journal, photo: Path) -> None:
+def draw(work: Work, journal: Journal, task: Task, photo: Path) -> None:
     """Add the view of a photo, named as the table shows it, by its path, or by the end of its path."""
     record = _named(journal, photo)
     if record.row["status"] == "refused":
@@ -27,7 +29,7 @@ def draw(work: Work, journal: Journal, photo: Path) -> None:
     path = next((path for path in places if holds_the_photo(path, record)), None)
     if path is None:
         raise InputError(f"{places[0]}: has gone or changed since the run. Run `cupdisc predict` again first.")
-    view = _by_the_model(work, journal, record, path) or _from_the_mask(journal.folder, record, path)
+    view = _by_the_model(work, journal, task, record, path) or _from_the_mask(journal.folder, task, record, path)
     with journal:
         journal.set_view(record, view | {"asked": True})
 
@@ -51,19 +53,22 @@ def _named(journal: Journal, photo: Path) -> Record:
     return record
 
 
-def _by_the_model(work: Work, journal: Journal, record: Record, path: Path) -> dict[str, Any] | None:
+def _by_the_model(work: Work, journal: Journal, task: Task, record: Record, path: Path) -> dict[str, Any] | None:
     """With each rater and the doubt. None unless the run's own model is at hand, and reads the photo as it did."""
     order = Order(path=str(path), name=record.name, eye="", mm_per_pixel=None, draw=True, draw_below=0)
     for model in (journal.locate(journal.options["model"]), modelfile.model_path(None)):
         with suppress(InputError, OSError):
             outcome = work(cast(Options, journal.options | {"model": str(model), "exports": []}), order, cores())
-            if outcome["view"] and abs(outcome["row"]["vcdr"] - record.row["vcdr"]) <= 0.001:
+            if outcome["view"] and all(
+                isclose(outcome["row"][name], record.row[name], rel_tol=0.001, abs_tol=0.001)
+                for name in task.quantities
+            ):
                 return outcome["view"]
     return None
 
 
-def _from_the_mask(out: Path, record: Record, path: Path) -> dict[str, Any]:
-    mask = stored_mask(out, record)
+def _from_the_mask(out: Path, task: Task, record: Record, path: Path) -> dict[str, Any]:
+    mask = stored_mask(out, record, task)
     if mask is None:
         raise InputError(f"{path}: the run has no mask of it, and the run's model is gone. Put the model back.")
     crop = mask.square.widened(VIEW_DIAMETERS)

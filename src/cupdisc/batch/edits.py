@@ -3,33 +3,33 @@
 import codecs
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from cupdisc.batch.journal import EARLIER, Journal, Record
-from cupdisc.batch.orders import EXPORTS, Written
+from cupdisc.batch.orders import BY_STRUCTURE, EXPORTS, Written
 from cupdisc.errors import InputError, raise_all
-from cupdisc.files import checksum, replacing
+from cupdisc.files import checksum, replacing, write_text
 from cupdisc.tables import write_table
 
 
 def is_untouched(out: Path, record: Record, written: Written) -> bool:
-    path = _path(out, record, written)
+    path = path_of(out, record, written)
     return path.is_file() and checksum(path.read_bytes()) == written[2:]
 
 
 def remove_untouched(out: Path, record: Record) -> None:
     for written in record.files:
         if is_untouched(out, record, written):
-            _path(out, record, written).unlink()
+            path_of(out, record, written).unlink()
 
 
 def move_files(out: Path, before: Record, after: Record) -> None:
     for written in before.files:
-        source, target = _path(out, before, written), _path(out, after, written)
+        source, target = path_of(out, before, written), path_of(out, after, written)
         if source.is_file() and not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             shutil.move(source, target)
@@ -38,7 +38,7 @@ def move_files(out: Path, before: Record, after: Record) -> None:
 
 def remove_all(out: Path, names: set[str]) -> None:
     """Whatever was written for photos of these names, edited or not, even by a run that was cut short."""
-    for folder in (*EXPORTS, EARLIER):
+    for folder in (*EXPORTS, *(export + BY_STRUCTURE for export in EXPORTS), EARLIER):
         for path in list((out / folder).rglob("*.*")):
             parts = path.relative_to(out).with_suffix("").parts
             if path.is_file() and any("/".join(parts[start:]) in names for start in range(1, len(parts))):
@@ -51,7 +51,7 @@ def _prune(folder: Path) -> None:
         os.removedirs(folder)  # It stops at the first that is not empty, and the run's holds the journal.
 
 
-def _path(out: Path, record: Record, written: Written) -> Path:
+def path_of(out: Path, record: Record, written: Written) -> Path:
     name = Path(record.file(written))
     if name.anchor or ".." in name.parts:  # A run folder may have come from anyone.
         raise InputError(f"{out}: its journal names {name}, which is outside it. Choose another --out.")
@@ -90,12 +90,23 @@ def write_our_table(
     journal: Journal, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], growing: bool = False
 ) -> None:
     """A `growing` table is one that the run goes on to add rows to."""
-    with replacing(journal.folder / name) as temporary:
+    with _ours(journal, name, list(columns) if growing else None) as temporary:
         write_table(temporary, columns, rows)
+
+
+def write_our_text(journal: Journal, name: str, text: str) -> None:
+    with _ours(journal, name) as temporary:
+        write_text(temporary, text)
+
+
+@contextmanager
+def _ours(journal: Journal, name: str, growing: list[str] | None = None) -> Iterator[Path]:
+    with replacing(journal.folder / name) as temporary:
+        yield temporary
         new = checksum(temporary.read_bytes())
         # Noted first, beside the old one, so that the table is known for ours whenever we are cut short.
         _note(journal, name, {"checksums": [*journal.tables.get(name, {}).get("checksums", []), new]})
-    _note(journal, name, {"checksums": [new], "growing": list(columns) if growing else None})
+    _note(journal, name, {"checksums": [new], "growing": growing})
 
 
 def _note(journal: Journal, name: str, facts: dict[str, Any]) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from cupdisc.errors import InputError, raise_all
 from cupdisc.files import absolute, as_text, common_folder, name_under, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.images.storage import PHOTO_SUFFIXES, is_photo_file
+from cupdisc.images.storage import ARRAY_SUFFIXES, PHOTO_SUFFIXES, is_photo_file
 from cupdisc.people import eye_named, id_named, look_alikes, loosely
 from cupdisc.people.names import NamePattern
 from cupdisc.people.visits import Visits
@@ -34,9 +34,9 @@ class Entry(NamedTuple):
     eye_source: str = ""  # "table" or "name", where there is an eye.
     own: Mapping[str, str] = {}  # The user's other columns, such as age, by their headings.
 
-    def about(self) -> dict[str, str]:
-        """The cells of the photo's row that the user gave."""
-        details = {column: getattr(self, column) for column in ("patient", "eye", "eye_source", "visit")}
+    def about(self, ours: Collection[str]) -> dict[str, str]:
+        """The cells of the photo's row that the user gave, where `ours` are the columns of its task."""
+        details = {name: getattr(self, name) for name in ("patient", "eye", "eye_source", "visit") if name in ours}
         return {**self.own, "photo": self.shown, **details}
 
 
@@ -45,7 +45,7 @@ def own_columns(entries: Iterable[Entry]) -> list[str]:
 
 
 def find_pictures(
-    inputs: Sequence[Path], column: str = "photo", names: str | None = None, ours: Collection[str] = ()
+    inputs: Sequence[Path], column: str = "photo", names: str | None = None, ours: Collection[str] = DETAILS
 ) -> tuple[list[Entry], Path]:
     """Each picture once, and the folder that holds them all. A table lists them under `column`.
 
@@ -69,9 +69,13 @@ def find_pictures(
                 found[entry.path] = _filled(earlier, entry)
     if pattern and found:
         found |= _with_names(list(found.values()), pattern, problems)
+        if "eye" not in ours:
+            found = {path: _with_own_eye(entry) for path, entry in found.items()}
     raise_all(problems)
     if not found:
-        raise InputError(f"{', '.join(map(str, inputs))}: holds no {column}s. Give JPEG, PNG, TIFF or DICOM files.")
+        raise InputError(
+            f"{', '.join(map(str, inputs))}: holds no {column}s. Give JPEG, PNG, TIFF, DICOM, NIfTI or .npy files."
+        )
     found |= _kept_apart(found, tables)
     for warning in look_alikes(entry.patient for entry in found.values()):
         log.warning("%s", warning)
@@ -110,6 +114,10 @@ def _with_names(entries: list[Entry], pattern: NamePattern, problems: list[str])
     return named
 
 
+def _with_own_eye(entry: Entry) -> Entry:
+    return entry._replace(eye="", own={"eye": entry.eye, **entry.own}) if entry.eye else entry
+
+
 def _kept_apart(entries: Mapping[str, Entry], tables: Mapping[str, Path]) -> dict[str, Entry]:
     """Each table numbers its own patients, so an id that several use gains its table's name."""
     users = defaultdict(set)
@@ -145,7 +153,7 @@ def _entries(given: Path, column: str, ours: Collection[str], problems: list[str
 def _walk(folder: Path, column: str) -> Iterator[Entry]:
     skipped: Counter[str] = Counter()
     for path in visible_files(folder):
-        if is_photo_file(path) or (column == "mask" and path.name.lower().endswith(MASK_SUFFIXES)):
+        if is_photo_file(path) or path.name.lower().endswith(MASK_SUFFIXES if column == "mask" else ARRAY_SUFFIXES):
             yield Entry(str(absolute(path)), path.as_posix())
         else:
             skipped[path.suffix.lower() or "no extension"] += 1
@@ -156,19 +164,24 @@ def _walk(folder: Path, column: str) -> Iterator[Entry]:
 
 def _of_table(rows: list[Row], column: str, ours: Collection[str], problems: list[str]) -> Iterator[Entry]:
     visits = Visits((row["visit"] for row in rows), rows[0].headings.get("visit", ""))
-    own = _own_places(rows[0], column, ours)
+    own, details = _own_places(rows[0], column, ours), _details(ours)
     for row in rows:
         try:
-            yield _listed(row, column, visits, own)
+            yield _listed(row, column, visits, own, details)
         except InputError as error:
             problems.append(f"{row}: {error}")
+
+
+def _details(ours: Collection[str]) -> list[str]:
+    """To a task without eyes, a column of sides is the user's own."""
+    return [detail for detail in DETAILS if detail != "eye" or detail in ours]
 
 
 def _own_places(row: Row, column: str, ours: Collection[str]) -> dict[str, int]:
     assert isinstance(row.cells, Cells)
     places = {}
     for name, heading in row.headings.items():
-        if name not in ("", column, *DETAILS):
+        if name not in ("", column, *_details(ours)):
             while heading.lower() in ours or heading in places:
                 heading = f"given_{heading}"
             places[heading] = row.cells.places[name]
@@ -177,11 +190,11 @@ def _own_places(row: Row, column: str, ours: Collection[str]) -> dict[str, int]:
     return places
 
 
-def _listed(row: Row, column: str, visits: Visits, own: dict[str, int]) -> Entry:
+def _listed(row: Row, column: str, visits: Visits, own: dict[str, int], wanted: list[str]) -> Entry:
     assert isinstance(row.cells, Cells)
     if not row[column]:
         raise InputError(f"The {column} is empty. Fill it in, or delete the row.")
-    patient, eye, visit, scale = map(row.known, DETAILS)
+    patient, eye, visit, scale = (row.known(detail) if detail in wanted else "" for detail in DETAILS)
     eye = eye_named(eye)
     details = id_named(patient), eye, visits.named(visit), _scale(scale)
     return Entry(str(row.path(column)), row[column], *details, eye and "table", replace(row.cells, places=own))

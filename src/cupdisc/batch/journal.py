@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -29,6 +29,7 @@ SCHEMA = [
     "CREATE TABLE photos (id INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB, name BLOB, place INTEGER,"
     " about TEXT, told TEXT, stamp TEXT, files TEXT, reading TEXT, basis TEXT)",
     "CREATE TABLE views (id INTEGER PRIMARY KEY, view TEXT)",
+    "CREATE TABLE flags (id INTEGER PRIMARY KEY, cells TEXT)",
     "CREATE INDEX by_place ON photos (place)",
     f"CREATE INDEX by_quality ON photos ({_cell('quality')})",
     f"CREATE INDEX by_status ON photos ({_cell('status')}, {_cell('quality')})",
@@ -64,9 +65,14 @@ class Record:
     @property
     def row(self) -> dict[str, Any]:
         row = self.about | (self.reading or {}) | {"mask": as_text(self.mask)}
-        if not row.get("eye"):
-            return row | {"eye_source": ""}
-        return row | {"eye_source": self.about.get("eye_source") or row.get("eye_source") or "dicom"}
+        return with_eye_source(row, self.about)
+
+
+def with_eye_source(row: dict[str, Any], about: Mapping[str, Any]) -> dict[str, Any]:
+    """A reading knows only that an eye was given, and the user's cells say where."""
+    if "eye_source" in about:
+        row["eye_source"] = row.get("eye") and (about["eye_source"] or row["eye_source"] or "dicom")
+    return row
 
 
 class Journal:
@@ -99,13 +105,24 @@ class Journal:
     def tables(self, tables: dict[str, Any]) -> None:
         self._db.execute("UPDATE run SET tables = ?", [json.dumps(tables)])
 
+    @property
+    def flags(self) -> dict[int, dict[str, str]]:
+        """By id: the status and reason of rows that were at odds with others when the results were last written."""
+        return {id: json.loads(cells) for id, cells in self._db.execute("SELECT * FROM flags")}
+
+    @flags.setter
+    def flags(self, flags: dict[int, dict[str, str]]) -> None:
+        self._db.execute("DELETE FROM flags")
+        self._db.executemany("INSERT INTO flags VALUES (?, ?)", ((id, json.dumps(one)) for id, one in flags.items()))
+
     def locate(self, path: str) -> Path:
         """A path that the last run knew, which may since have moved together with its folder."""
         moved = relocated(path, self.options["out"], self.folder)
         return moved if moved.exists() else Path(path)
 
     def clear(self) -> None:
-        self._db.execute("DELETE FROM photos")
+        """Forget every reading. The photos keep their ids."""
+        self._db.execute("UPDATE photos SET stamp = NULL, files = '[]', reading = NULL, basis = NULL")
         self._db.execute("DELETE FROM views")
 
     def save(self, record: Record) -> None:
@@ -134,6 +151,11 @@ class Journal:
         order = f"{_cell(sort) if sort else 'place'} {'DESC' if descending else ''}"
         query = f"SELECT id FROM photos WHERE {ASKED}{where} ORDER BY {order}"
         return [id for (id,) in self._db.execute(query, list(equal.values()))]
+
+    def cells(self, *columns: str) -> list[tuple[Any, ...]]:
+        """The id and these cells of each of `records`."""
+        cells = ", ".join(["id", *map(_cell, columns)])
+        return self._db.execute(f"SELECT {cells} FROM photos WHERE {ASKED} ORDER BY place").fetchall()
 
     def views(self) -> Iterator[tuple[Record, dict[str, Any]]]:
         query = f"SELECT photos.*, view FROM views CROSS JOIN photos USING (id) WHERE {ASKED} ORDER BY place"

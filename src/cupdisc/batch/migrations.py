@@ -21,6 +21,11 @@ COLUMNS = (
     "rim_superior,rim_nasal,rim_temporal,isnt,rim_narrowest,rim_narrowest_degrees,rim_narrowest_sector,ddls,"
     "ddls_disc_size"
 )
+IMPLIED = {
+    "task": {"name": "fundus", "structures": ["disc", "cup"], "nested": True, "window": None},
+    "versions": ["0.1.0"],
+    "own_columns": [],
+}
 MEANS, SIDES = ("vcdr", "hcdr", "acdr", "rim_narrowest"), ("right", "left", "difference", "unknown_eye")
 
 
@@ -32,7 +37,8 @@ def migrate(db: sqlite3.Connection, folder: Path, schema: Iterable[str]) -> None
     for statement in schema:
         db.execute(statement)
     found = len(old) == 2 and db.execute("SELECT options FROM run_1").fetchone()
-    db.execute("INSERT INTO run VALUES (?, ?)", [found[0], json.dumps(_tables(db, folder))] if found else ["{}"] * 2)
+    run = [json.loads(found[0]) | IMPLIED, _tables(db, folder)] if found else [{}, {}]
+    db.execute("INSERT INTO run VALUES (?, ?)", list(map(json.dumps, run)))
     if found:
         _copy_photos(db, folder, json.loads(found[0])["root"])
     for name in old:

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 from cupdisc.files import as_text
 
 EXPORTS = ("masks", "raters", "probabilities", "overlays", "contours")
+BY_STRUCTURE = "_by_structure"  # Ends the folder of an export that has a file for each structure.
 MAY_MEND = frozenset({"unreachable", "not_installed", "crashed", "timed_out"})  # Codes that a second run tries again.
 
 Written = list[Any]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
@@ -14,6 +15,9 @@ Written = list[Any]  # A photo's file: its folder under the run's, the suffix af
 class Options(TypedDict):
     model: str
     model_identity: str
+    model_facts: dict[str, Any]  # What `methods` says of it, which must outlast the file.
+    versions: list[str]  # Of cupdisc, that have worked on the run.
+    task: dict[str, Any]
     panel: list[str]
     exports: list[str]
     root: str  # The folder that `masks/` mirrors.

@@ -11,6 +11,7 @@ from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.orders import Options
 from cupdisc.errors import InputError
 from cupdisc.files import as_text, checksum, folded, name_under, relocated
+from cupdisc.task import Task
 
 MUST_MATCH = {"model_identity": "model", "panel": "panel", "exports": "exports"}
 
@@ -25,25 +26,26 @@ def check_options(journal: Journal, options: Options) -> None:
         )
 
 
-def plan(journal: Journal, entries: Sequence[Entry], options: Options, overwrite: bool) -> list[int]:
+def plan(journal: Journal, task: Task, entries: Sequence[Entry], options: Options, overwrite: bool) -> list[int]:
     """Give each entry its record, and its files the names that a fresh run would. Returns the ids that are due."""
     out, root = journal.folder, Path(options["root"])
+    columns = task.tabulation().columns
     names = [name_under(root, entry.path) for entry in entries]
+    ids = _recognise(journal, entries, names)
     if overwrite:
         remove_all(out, {*names, *(name for _, _, name, _ in journal.index())})
         with journal:
             journal.clear()
-    ids = _recognise(journal, entries, names)
     _set_aside(journal, {id: name for id, name in zip(ids, names, strict=True) if id})
     due = []
     with journal:
         for place, (entry, name, id) in enumerate(zip(entries, names, ids, strict=True)):
-            about, told = entry.about() | {"photo": as_text(entry.shown)}, [entry.eye, entry.mm_per_pixel]
+            about, told = entry.about(columns) | {"photo": as_text(entry.shown)}, [entry.eye, entry.mm_per_pixel]
             before = journal.record(id) if id else Record(entry.path, name, None, about, told)
             record = replace(before, path=entry.path, name=name, place=place, about=about)
             if before.place is None:
                 move_files(out, before, record)
-            done = _bring_up_to_date(out, record, told)
+            done = _bring_up_to_date(out, task, record, told)
             if record != before:
                 journal.save(record)
             if not done and record.id:
@@ -90,7 +92,7 @@ def _set_aside(journal: Journal, names: Mapping[int, str]) -> None:
                 journal.save(record)
 
 
-def _bring_up_to_date(out: Path, record: Record, told: list[Any]) -> bool:
+def _bring_up_to_date(out: Path, task: Task, record: Record, told: list[Any]) -> bool:
     """False if that takes reading the photo. A finished one that cannot be reached just now keeps its row."""
     same, record.told = record.told == told, told
     if record.stamp is None:
@@ -101,9 +103,7 @@ def _bring_up_to_date(out: Path, record: Record, told: list[Any]) -> bool:
     except OSError:
         facts = None
     if not same:
-        from cupdisc.batch.stored import restated
-
-        record.reading = None if facts else restated(out, record, *told)
+        record.reading = None if facts else _restated(out, task, record, *told)
     if facts and (size, time) != (facts.st_size, facts.st_mtime_ns):
         record.stamp = [size, crc, facts.st_mtime_ns]
         record.reading = record.reading if holds_the_photo(Path(record.path), record) else None
@@ -111,6 +111,15 @@ def _bring_up_to_date(out: Path, record: Record, told: list[Any]) -> bool:
         record.stamp = None
         return False
     return not facts or (crc is not None and all(is_untouched(out, record, written) for written in record.files))
+
+
+def _restated(out: Path, task: Task, record: Record, eye: str, mm_per_pixel: float | None) -> dict[str, Any] | None:
+    from cupdisc.batch.stored import stored_mask  # It loads the readers of masks, which are seldom needed.
+
+    reading, basis = record.reading, record.basis
+    if reading and basis:
+        return task.tabulation().restated(reading, basis, eye, mm_per_pixel, lambda: stored_mask(out, record, task))
+    return reading | {"eye": eye} if reading and "eye" in reading else reading  # It was refused.
 
 
 def holds_the_photo(path: Path, record: Record) -> bool:

@@ -8,25 +8,17 @@ from cupdisc.batch.edits import remove_untouched, write_our_table
 from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.orders import Order, Outcome
 from cupdisc.batch.pools import Pool
-from cupdisc.measure.measurements import MEASURE_COLUMNS
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import log, progress_bar
 from cupdisc.tables import appending
 
 TABLE = "measurements.csv"
-COLUMNS = [
-    *("photo", "status", "reason", "mask"),
-    *MEASURE_COLUMNS[:3],
-    *("reason_code", "quality", "patient", "eye", "visit"),
-    *MEASURE_COLUMNS[3:],
-    "eye_source",
-]
 FIRST_DRAWN, WORST_DRAWN = 12, 24  # Photos that the report shows unasked.
 
 
-def run(journal: Journal, due: Sequence[int], pool: AbstractContextManager[Pool]) -> None:
+def run(journal: Journal, columns: Sequence[str], due: Sequence[int], pool: AbstractContextManager[Pool]) -> None:
     """Read the photos of these ids, adding each to the journal and to the table as it is done."""
-    out, columns, redone = journal.folder, [*COLUMNS, *journal.options["own_columns"]], set(due)
+    out, redone = journal.folder, set(due)
     done_before = (record.row for record in journal.records() if record.id not in redone)
     write_our_table(journal, TABLE, columns, done_before, growing=True)
     worst = [-1.0] * WORST_DRAWN  # A heap of the lowest qualities drawn so far, negated.

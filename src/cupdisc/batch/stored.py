@@ -1,26 +1,57 @@
-"""What a finished photo's record and mask can say without the photo or the model."""
+"""A finished photo's masks, as they are in the run's folder."""
 
 from pathlib import Path
-from typing import Any
 
-from cupdisc.batch.journal import Record
+import numpy as np
+
+from cupdisc.batch.edits import path_of, remove_untouched
+from cupdisc.batch.exports import mask_files
+from cupdisc.batch.journal import Journal, Record
+from cupdisc.batch.orders import BY_STRUCTURE
+from cupdisc.datasets.given import grading_of
 from cupdisc.datasets.grading import Grading
-from cupdisc.datasets.sources import LabelImage
-from cupdisc.measure.measurements import measure
-from cupdisc.measure.setting import Header, Rim, in_setting, spacing_of, with_faults
+from cupdisc.errors import InputError
+from cupdisc.files import checksum, replacing
+from cupdisc.geometry import Mask, Pixels, Window
+from cupdisc.images.storage import DECODING_ERRORS, open_image, read_bytes
+from cupdisc.task import Task
 
 
-def stored_mask(out: Path, record: Record) -> Grading | None:
-    return LabelImage(out / record.mask).read(None) if record.mask and (out / record.mask).is_file() else None
-
-
-def restated(out: Path, record: Record, eye: str, mm_per_pixel: float | None) -> dict[str, Any] | None:
-    """The reading that the photo would give with this eye and scale. None if too little of it was kept."""
-    reading, basis = record.reading, record.basis
-    if not (reading and basis):  # It was refused.
-        return reading and reading | {"eye": eye}
-    rim = basis["rim"] or ((mask := stored_mask(out, record)) and measure(*mask.levels).rim)
-    if not rim:
+def stored_mask(out: Path, record: Record, task: Task) -> Grading | None:
+    paths = [path_of(out, record, written) for written in record.files if _is_mask(written[0])]
+    if not (paths and all(path.is_file() for path in paths)):
         return None
-    stated = in_setting(reading, Rim(*rim), Header(*basis["header"]), eye, spacing_of(mm_per_pixel))
-    return with_faults(reading | stated.measures | {"eye": stated.eye}, stated.faults)
+    labels, *by_structure = map(_labels, paths)
+    if by_structure:
+        return grading_of(np.stack(by_structure) > 0, labels.shape, task, str(paths[0]))
+    return grading_of(labels if labels.max() <= len(task.structures) else paths[0], labels.shape, task, str(paths[0]))
+
+
+def replace_masks(
+    journal: Journal, record: Record, task: Task, masks: Mask | None, window: Window, shape: tuple[int, int]
+) -> None:
+    """Make these (S, rows, columns) `masks` the run's own for a photo. With None, it is left without any."""
+    others = [written for written in record.files if not _is_mask(written[0])]
+    record.files = [written for written in record.files if _is_mask(written[0])]
+    if masks is None:
+        remove_untouched(journal.folder, record)
+    record.files = others
+    for folder, suffix, content in () if masks is None else mask_files(task, masks, window, shape, "masks"):
+        record.files.append([folder, suffix, *checksum(content)])
+        with replacing(path_of(journal.folder, record, record.files[-1])) as temporary:
+            temporary.write_bytes(content)
+    with journal:
+        journal.save(record)
+
+
+def _is_mask(folder: str) -> bool:
+    return folder.partition("/")[0] in ("masks", f"masks{BY_STRUCTURE}")
+
+
+def _labels(path: Path) -> Pixels:
+    """Or the grey levels of one that a person has saved in colours."""
+    try:
+        image = open_image(read_bytes(path), path)
+        return np.asarray(image if image.mode == "P" else image.convert("L"))
+    except DECODING_ERRORS as error:
+        raise InputError(f"{path}: is damaged ({error}). Delete it, and run `cupdisc predict` again.") from error

@@ -45,9 +45,9 @@ def command(
 
 def conclude(run: "Run") -> None:
     print(f"{run.ok} ok, {run.review} to review, {run.refused} refused.")
-    print(f"See {run.out / 'report.html'} and {run.out / 'measurements.csv'}.")
-    if (run.out / "participants.csv").exists():
-        print(f"Patients are in {run.out / 'participants.csv'} and {run.out / 'change.csv'}.")
+    print(f"See {run.out / 'report.html'} and {run.out / 'measurements.csv'}; for a paper, {run.out / 'methods.md'}.")
+    for finding in run.findings:
+        print(finding)
     if run.may_mend:
         print(f"{run.may_mend} photos could not be reached, decoded or finished. The same command tries them again.")
     if run.may_mend or not run.ok + run.review:

@@ -10,6 +10,10 @@ from cupdisc.geometry import Mask, Pixels
 PALETTE = bytes([0, 0, 0, 86, 180, 233, 240, 228, 66])
 
 
+def palette_for(structures: int) -> bytes:
+    return PALETTE[:3] + (PALETTE[3:] * structures)[: 3 * structures]
+
+
 def to_labels(structures: Mask) -> Pixels:
     """(S, H, W) masks as one label image, in which a later structure covers an earlier one."""
     return (structures * np.arange(1, len(structures) + 1, dtype=np.uint8)[:, None, None]).max(0)

@@ -7,6 +7,7 @@ import numpy as np
 
 from cupdisc.geometry import Crop, Pixels, Window, reframe
 from cupdisc.images.depth import to_rgb
+from cupdisc.images.header import Header
 from cupdisc.images.raw import PictureLike, read_raw
 
 
@@ -25,6 +26,10 @@ class Photo:
     @classmethod
     def of(cls, pixels: Pixels) -> "Photo":
         return cls(np.ascontiguousarray(pixels), pixels.shape[0], pixels.shape[1])
+
+    @property
+    def header(self) -> Header:
+        return Header(self.eye, self.spacing, self.orientation)
 
     @property
     def square(self) -> Crop:

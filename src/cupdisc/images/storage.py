@@ -27,8 +27,10 @@ PHOTO_SUFFIXES = frozenset(
         ".webp",
         ".dcm",
         ".dicom",
+        ".ima",
     }
 )
+ARRAY_SUFFIXES = (".npy", ".nii", ".nii.gz")
 MAX_PIXELS = 100_000_000
 MAX_FILE_BYTES = 1_300_000_000  # MAX_PIXELS as uncompressed float RGB.
 DECODING_ERRORS = (

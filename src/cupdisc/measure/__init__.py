@@ -1,1 +1,1 @@
-"""Named measures of a disc and its cup. docs/measures.md defines each."""
+"""The ratio and contours of a disc and its cup."""

@@ -7,8 +7,9 @@ from math import sqrt
 from statistics import fmean
 from typing import Any
 
+from cupdisc.batch.tabulation import Table
 from cupdisc.people.visits import in_order, visit_date
-from cupdisc.tasks.fundus.participants import RATIOS, SECTORS, Table, Visit, mean_of, status_of, values_of
+from cupdisc.tasks.fundus.participants import RATIOS, SECTORS, Visit, mean_of, status_of, values_of
 
 MEASURES = (*RATIOS, *SECTORS, "rim_area_mm2", "rim_area_df2")  # Not pixels: cameras change between visits.
 COLUMNS = [

@@ -3,15 +3,13 @@
 An eye's value is the mean over its `ok` photos or, if it has none, over its `review` ones. No other photo counts.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 from typing import Any
 
+from cupdisc.batch.tabulation import Row, Table
 from cupdisc.people import loosely
-
-Row = Mapping[str, Any]
-Table = tuple[list[str], Iterable[Row]]  # Columns and rows.
 
 EYES = {"right": "right", "left": "left", "": "unknown_eye"}
 RATIOS = ("vcdr", "hcdr", "acdr", "rim_narrowest")

@@ -13,10 +13,10 @@ from cupdisc.geometry import Crop, Floats, Mask, Pixels
 from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import UNFAMILIAR, Assessment
 from cupdisc.inference.segmenter import Passes, Segmentation
-from cupdisc.measure.ratio import vcdr_of_logits
 from cupdisc.metrics import dice
 from cupdisc.tasks.fundus.locator.faults import FAULTS
 from cupdisc.tasks.fundus.locator.search import Location
+from cupdisc.tasks.fundus.measures.ratio import vcdr_of_logits
 
 REASONS = {
     "disc_cut": "The edge of the photo cuts the disc.",

@@ -6,13 +6,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from cupdisc.geometry import Crop, Floats
+from cupdisc.images.header import NO_HEADER, spacing_of
 from cupdisc.images.photo import Photo, PhotoLike, as_photo
-from cupdisc.measure.measurements import MEASURE_COLUMNS, Measurements, measure
-from cupdisc.measure.ratio import vcdr_of_logits
-from cupdisc.measure.setting import Header, spacing_of
 from cupdisc.task import Bounds, Task
+from cupdisc.tasks.fundus.measures.measurements import MEASURE_COLUMNS, Measurements, measure
+from cupdisc.tasks.fundus.measures.ratio import vcdr_of_logits
+from cupdisc.tasks.fundus.measures.setting import Landmarks
 
 if TYPE_CHECKING:
+    from cupdisc.batch.tabulation import Tabulation
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
     from cupdisc.modelfile import Card
@@ -45,8 +47,14 @@ class FundusTask(Task):
         panel: Floats | None = None,
         landmarks: Any = None,
     ) -> Measurements:
-        header = Header(photo.eye, photo.spacing, photo.orientation) if photo else Header()
-        return measure(levels, crop, eye, spacing_of(mm_per_pixel), bounds["vcdr"] if bounds else (None, None), header)
+        interval, header = bounds["vcdr"] if bounds else (None, None), photo.header if photo else NO_HEADER
+        seen = Landmarks(landmarks.eye, landmarks.eye_sure, landmarks.fovea) if landmarks else Landmarks()
+        return measure(levels, crop, eye, spacing_of(mm_per_pixel), interval, header, seen)
+
+    def tabulation(self) -> Tabulation:
+        from cupdisc.tasks.fundus.tabulation import FundusTabulation
+
+        return FundusTabulation(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.fundus.framing import DiscFraming

@@ -8,12 +8,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from cupdisc.geometry import Crop, Floats
+from cupdisc.images.header import NO_HEADER, spacing_of
 from cupdisc.images.photo import Photo, PhotoLike
 from cupdisc.task import Bounds, Task
 from cupdisc.tasks.plain.intensities import common_window, windowed
 from cupdisc.tasks.plain.measures import PlainMeasures, areas, columns_for, measure
 
 if TYPE_CHECKING:
+    from cupdisc.batch.tabulation import Tabulation
     from cupdisc.datasets.records import Record
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
@@ -56,8 +58,13 @@ class PlainTask(Task):
         panel: Floats | None = None,
         landmarks: Any = None,
     ) -> PlainMeasures:
-        spacing = (mm_per_pixel, mm_per_pixel) if mm_per_pixel else photo and photo.spacing
-        return measure(self.structures, levels, crop, spacing or None, bounds or {}, panel)
+        header = photo.header if photo else NO_HEADER
+        return measure(self.structures, levels, crop, spacing_of(mm_per_pixel), header, bounds or {}, panel)
+
+    def tabulation(self) -> Tabulation:
+        from cupdisc.tasks.plain.tabulation import PlainTabulation
+
+        return PlainTabulation(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.plain.framing import WholePicture

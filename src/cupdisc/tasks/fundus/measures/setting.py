@@ -1,35 +1,39 @@
-"""The measures that need more than outlines: which eye it is, how the photo lies, and its scale."""
+"""The measures that need more than outlines: which eye it is, how the photo lies, its scale and its fovea."""
 
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from cupdisc.errors import InputError
-from cupdisc.measure.ddls import ddls_stage
-
-Spacing = tuple[float, float]  # Millimetres a pixel: across, then down.
+from cupdisc.images.header import Header, Spacing
+from cupdisc.tasks.fundus.measures.ddls import ddls_stage
 
 LEAST_DISC_MM, MOST_DISC_MM = 0.7, 4.5
 FAULTS = {
     "eye_conflict": "The photo's header names the other eye, so the eye is left unknown.",
+    "looks_like_other_eye": "The picture looks like the other eye. Check the side, and that the photo is not mirrored.",
     "impossible_scale": (
         f"At the scale given, the disc is not {LEAST_DISC_MM} to {MOST_DISC_MM} mm across, so no millimetres are "
         "given. Give the true scale as mm_per_pixel."
     ),
     "sideways": "The photo's header says that it lies on its side, so vcdr is the eye's horizontal ratio.",
 }
+CODES = {fault: fault for fault in FAULTS} | {"looks_like_other_eye": "eye_conflict"}
+OTHER_EYE = {"left": "right", "right": "left", "": ""}
 SIZES = {"height": ("px", "mm"), "width": ("px", "mm"), "area": ("px2", "mm2")}
+FOVEA_COLUMNS = (
+    *("fovea_x", "fovea_y", "disc_fovea_px", "disc_fovea_degrees"),
+    *("disc_height_df", "disc_area_df2", "rim_area_df2"),
+)
 OPPOSITE = {"L": "R", "R": "L", "H": "F", "F": "H"}
 SECTORS = {"right": {"L": "nasal", "R": "temporal"}, "left": {"L": "temporal", "R": "nasal"}, "": {}}
 
 
-class Header(NamedTuple):
-    """What a photo's file says of it."""
+class Landmarks(NamedTuple):
+    """What a model saw around the disc."""
 
-    eye: str = ""
-    spacing: Spacing | None = None
-    # Where the photo's right and its bottom point: to the patient's Left, Right, Head or Feet.
-    orientation: str = "LF"
+    eye: str = ""  # As the picture shows it, mirrored or not.
+    eye_sure: bool = False
+    fovea: Sequence[float] | None = None  # Its x and y.
 
 
 class Rim(NamedTuple):
@@ -46,29 +50,35 @@ class Stated(NamedTuple):
     faults: tuple[str, ...]  # Keys of `FAULTS`.
 
 
-def spacing_of(mm_per_pixel: float | None) -> Spacing | None:
-    """None and NaN, as an empty cell gives them, are no scale."""
-    try:
-        scale = math.nan if str(mm_per_pixel) in ("None", "<NA>", "") else float(mm_per_pixel)  # type: ignore[arg-type]
-    except (TypeError, ValueError) as error:
-        raise InputError(f"mm_per_pixel is {mm_per_pixel!r}. Give millimetres, such as 0.0065.") from error
-    return None if math.isnan(scale) else (scale, scale)
-
-
-def in_setting(pixels: Mapping[str, Any], rim: Rim, header: Header, eye: str, spacing: Spacing | None) -> Stated:
+def in_setting(
+    pixels: Mapping[str, Any], rim: Rim, header: Header, landmarks: Landmarks, eye: str, spacing: Spacing | None
+) -> Stated:
     """From the measures in `pixels`. The user's `spacing` comes before the header's; their `eye` must agree with it."""
-    eyes, spacing = {eye, header.eye} - {""}, spacing or header.spacing
-    eye = min(eyes) if len(eyes) == 1 else ""
+    stated, spacing = {eye, header.eye} - {""}, spacing or header.spacing
+    shown = {"L": landmarks.eye, "R": OTHER_EYE[landmarks.eye]}.get(header.orientation[0], "")
+    sides = {"given": eye, "dicom": header.eye, "picture": shown} if len(stated) < 2 else {}
+    source, eye = next(((source, side) for source, side in sides.items() if side), ("", ""))
     impossible = spacing is not None and not all(
         LEAST_DISC_MM <= pixels[f"disc_{size}_px"] * scale <= MOST_DISC_MM
         for size, scale in zip(("width", "height"), spacing, strict=True)
     )
     measures = _millimetres(pixels, None if impossible else spacing) | _sectors(pixels, rim, header, eye)
+    measures |= {"eye_source": source} | _by_the_fovea(pixels, landmarks.fovea, header, aspect_of(spacing))
     measures["ddls"], measures["ddls_disc_size"] = ddls_stage(
         pixels["rim_narrowest"], rim.absent_degrees, measures["disc_height_mm"]
     )
-    found = {"eye_conflict": len(eyes) > 1, "impossible_scale": impossible, "sideways": header.orientation[0] in "HF"}
-    return Stated(measures, eye, tuple(code for code in FAULTS if found[code]))
+    found = {
+        "eye_conflict": len(stated) > 1,
+        "looks_like_other_eye": landmarks.eye_sure and shown == OTHER_EYE[eye] != "",
+        "impossible_scale": impossible,
+        "sideways": header.orientation[0] in "HF",
+    }
+    return Stated(measures, eye, tuple(fault for fault in FAULTS if found[fault]))
+
+
+def aspect_of(spacing: Spacing | None) -> float:
+    """A pixel's width over its height."""
+    return spacing[0] / spacing[1] if spacing and min(spacing) > 0 and spacing[0] != spacing[1] else 1
 
 
 def with_faults(row: Mapping[str, Any], faults: Sequence[str]) -> dict[str, Any]:
@@ -76,7 +86,7 @@ def with_faults(row: Mapping[str, Any], faults: Sequence[str]) -> dict[str, Any]
     reason = row.get("reason", "")
     for text in FAULTS.values():
         reason = reason.replace(text, "")
-    codes = [code for code in [row.get("reason_code")] if code and code not in FAULTS] + list(faults)
+    codes = [code for code in [row.get("reason_code")] if code and code not in FAULTS] + [CODES[f] for f in faults]
     return dict(row) | {
         "status": "review" if codes else "ok",
         "reason": " ".join([*reason.split(), *(FAULTS[code] for code in faults)]),
@@ -93,6 +103,19 @@ def _millimetres(pixels: Mapping[str, Any], spacing: Spacing | None) -> dict[str
         for part in ("disc", "cup", "rim")
         if f"{part}_{size}_{px}" in pixels
     }
+
+
+def _by_the_fovea(
+    pixels: Mapping[str, Any], fovea: Sequence[float] | None, header: Header, aspect: float
+) -> dict[str, Any]:
+    """Lengths are in a pixel's height. A fovea that would touch the disc is something else."""
+    x, y = fovea or (pixels["disc_x"], pixels["disc_y"])
+    steps = dict(zip(header.orientation, ((x - pixels["disc_x"]) * aspect, y - pixels["disc_y"]), strict=True))
+    if (distance := math.hypot(*steps.values())) <= pixels["disc_height_px"]:
+        return dict.fromkeys(FOVEA_COLUMNS)
+    degrees = math.degrees(math.asin((steps["F"] if "F" in steps else -steps["H"]) / distance))
+    areas = (pixels[f"{part}_area_px2"] * aspect / distance**2 for part in ("disc", "rim"))
+    return dict(zip(FOVEA_COLUMNS, (x, y, distance, degrees, pixels["disc_height_px"] / distance, *areas), strict=True))
 
 
 def _sectors(pixels: Mapping[str, Any], rim: Rim, header: Header, eye: str) -> dict[str, Any]:

@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 
 from cupdisc.geometry import Crop, Floats, extent, level_area
-from cupdisc.measure.contours import DEGREES, DIRECTIONS, RAYS, centre_of, radii
-from cupdisc.measure.ddls import NO_RIM
-from cupdisc.measure.ratio import vcdr_of_logits
-from cupdisc.measure.setting import FAULTS, Header, Rim, Spacing, in_setting
+from cupdisc.images.header import NO_HEADER, Header, Spacing
+from cupdisc.rays import DEGREES, DIRECTIONS, RAYS, centre_of, radii
+from cupdisc.tasks.fundus.measures.ddls import NO_RIM
+from cupdisc.tasks.fundus.measures.ratio import vcdr_of_logits
+from cupdisc.tasks.fundus.measures.setting import CODES, FAULTS, Landmarks, Rim, aspect_of, in_setting
 
 QUARTER_OF_RAY = (DEGREES + 45) // 90 % 4
-NO_HEADER = Header()
+NO_LANDMARKS = Landmarks()
 
 
 @dataclass(frozen=True)
@@ -52,16 +53,25 @@ class Measurements:
     rim_narrowest_sector: str | None
     ddls: int
     ddls_disc_size: str
+    eye_source: str  # "given", "dicom" or "picture". A run says "table" or "name" for the first.
+    fovea_x: float | None
+    fovea_y: float | None
+    disc_fovea_px: float | None
+    disc_fovea_degrees: float | None
+    disc_height_df: float | None
+    disc_area_df2: float | None
+    rim_area_df2: float | None
     # The rest are not columns.
-    rim_profile: tuple[float, ...]  # At each of `contours.DEGREES`.
-    eye: str  # As the user and the header have it between them.
+    rim_profile: tuple[float, ...]  # At each of `rays.DEGREES`.
+    eye: str  # By the user, the header or else the picture.
     faults: tuple[str, ...]  # Keys of `setting.FAULTS`.
-    rim: Rim  # With `header`, it lets `in_setting` give the row again for another eye or scale.
+    rim: Rim  # With the next two, it lets `in_setting` give the row again for another eye or scale.
     header: Header
+    landmarks: Landmarks
 
     @property
     def reasons(self) -> dict[str, str]:
-        return {code: FAULTS[code] for code in self.faults}
+        return {CODES[fault]: FAULTS[fault] for fault in self.faults}
 
     def row(self) -> dict[str, object]:
         return {column: getattr(self, column) for column in MEASURE_COLUMNS}
@@ -78,6 +88,7 @@ def measure(
     spacing: Spacing | None = None,
     interval: tuple[float, float] | tuple[None, None] = (None, None),
     header: Header = NO_HEADER,
+    landmarks: Landmarks = NO_LANDMARKS,
 ) -> Measurements:
     """From (2, n, n) maps over `crop` that are positive inside the disc and the cup.
 
@@ -87,7 +98,7 @@ def measure(
     disc_radii, cup_radii = (radii(structure, centre) for structure in levels)
     widths = np.maximum(disc_radii - cup_radii, 0)
     ratios = widths / np.maximum(disc_radii + np.roll(disc_radii, RAYS // 2), 1e-9)
-    directions = DIRECTIONS * (_aspect(spacing or header.spacing), 1)
+    directions = DIRECTIONS * (aspect_of(spacing or header.spacing), 1)
     axes = cv2.fitEllipse((disc_radii[:, None] * directions).astype(np.float32))[1]
     rim = Rim(
         _quarters(ratios),
@@ -105,7 +116,7 @@ def measure(
         "rim_narrowest": float(ratios.min()),
         "rim_narrowest_degrees": float(DEGREES[ratios.argmin()]) if (levels[1] > 0).any() else None,
     }
-    stated = in_setting(pixels, rim, header, eye, spacing)
+    stated = in_setting(pixels, rim, header, landmarks, eye, spacing)
     return Measurements(
         **pixels,
         **stated.measures,
@@ -114,12 +125,8 @@ def measure(
         faults=stated.faults,
         rim=rim,
         header=header,
+        landmarks=landmarks,
     )
-
-
-def _aspect(spacing: Spacing | None) -> float:
-    """A pixel's width over its height."""
-    return spacing[0] / spacing[1] if spacing and spacing[0] != spacing[1] else 1
 
 
 def _quarters(by_ray: Floats) -> tuple[float, ...]:

@@ -1,0 +1,1 @@
+"""Named measures of a disc and its cup. docs/measures.md defines each."""
