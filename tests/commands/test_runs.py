@@ -28,7 +28,7 @@ def read(monkeypatch):
     """The names of the photos read. Working in this process saves starting others."""
     names = []
 
-    def pool(options, *_):
+    def pool(_, options, *others):
         return nullcontext(pools.Pool(lambda order: names.append(order["name"]) or worker.work(options, order), 1))
 
     monkeypatch.setattr(pools, "processes", pool), monkeypatch.setattr(pools, "here", pool)

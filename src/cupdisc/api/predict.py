@@ -108,7 +108,9 @@ def predict(
     record = {"cupdisc": __version__, "finished": datetime.now(UTC).isoformat(timespec="seconds")}
     used = {"model": path.name, "model_identity": card.identity, "panel": asked or card.default_panel, "raters": chosen}
     places = {"root": options["root"], "out": options["out"]}
-    write_json(out / "run.json", record | used | places | {"exports": options["exports"], "photos": counts})
+    write_json(
+        out / "run.json", record | used | places | {"task": card.task, "exports": options["exports"], "photos": counts}
+    )
     return Run(out, **counts, may_mend=sum(totals.codes[code] for code in MAY_MEND), findings=findings)
 
 
