@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
+    from cupdisc.datasets.labelling import Labelling
     from cupdisc.datasets.records import Record
     from cupdisc.geometry import Crop, Floats
     from cupdisc.images.photo import Photo, PhotoLike
@@ -52,6 +53,12 @@ class Task(ABC):
     def fitted_to(self, records: Sequence[Record]) -> Task:
         """The task with whatever it takes from the training pictures as a whole."""
         return self
+
+    # Data sets
+
+    @abstractmethod
+    def labelling(self) -> Labelling:
+        """How its structures are named and painted, and which outlines are sound."""
 
     # Measures
 

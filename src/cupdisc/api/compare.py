@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from cupdisc.api.datasets import read_datasets
 from cupdisc.api.fusions import FUSIONS, fusion_named
 from cupdisc.api.load import load
-from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Findings, raters_of
 from cupdisc.datasets.splits import complete_split, leaks, with_test_split
 from cupdisc.errors import InputError, require_training

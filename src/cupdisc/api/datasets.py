@@ -3,23 +3,42 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from cupdisc.datasets import reading
 from cupdisc.datasets.annotations.exports import read_exports
 from cupdisc.datasets.details import with_details
 from cupdisc.datasets.inventory import Inventory, check_dataset
-from cupdisc.datasets.reading import read_datasets
-from cupdisc.datasets.records import Choices, MissingCup
-from cupdisc.datasets.synthetic import DEFAULT_RATERS, SyntheticRater, write_synthetic_eyes
+from cupdisc.datasets.records import Choices, Dataset, Missing
 from cupdisc.datasets.writing import files_read, write_masks, write_polygons
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, absolute, claim_folder
-from cupdisc.tasks.fundus.misplaced import misplacement_check
+from cupdisc.tasks import task_for
+from cupdisc.tasks.fundus.data.synthetic import DEFAULT_RATERS, SyntheticRater, write_synthetic_eyes
 
 TARGETS = ("manifest", "labelme", "cvat")
 
+Structures = str | Sequence[str] | None
+Window = str | Sequence[float] | None
 
-def check(datasets: Paths, *, mask_values: str | None = None, missing_cup: MissingCup | None = None) -> Inventory:
+
+def read_datasets(
+    datasets: Paths, *, structures: Structures = None, nested: bool = False, window: Window = None
+) -> Dataset:
+    """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
+    return reading.read_datasets(datasets, task=task_for(structures, nested, window))
+
+
+def check(
+    datasets: Paths,
+    *,
+    structures: Structures = None,
+    nested: bool = False,
+    window: Window = None,
+    mask_values: str | None = None,
+    missing_cup: Missing | None = None,
+) -> Inventory:
     """Open every photo and outline. Returns who graded what, with all errors and warnings in `findings`."""
-    return check_dataset(read_datasets(datasets, Choices(mask_values, missing_cup)), misplacement_check())
+    task = task_for(structures, nested, window)
+    return check_dataset(reading.read_datasets(datasets, Choices(mask_values, missing_cup), task=task))
 
 
 def convert(
@@ -30,8 +49,11 @@ def convert(
     photos: str | Path | None = None,
     patients: str | Path | None = None,
     to: str = "manifest",
+    structures: Structures = None,
+    nested: bool = False,
+    window: Window = None,
     mask_values: str | None = None,
-    missing_cup: MissingCup | None = None,
+    missing_cup: Missing | None = None,
     disc_label: str | None = None,
     cup_label: str | None = None,
     overwrite: bool = False,
@@ -41,22 +63,26 @@ def convert(
     `raters` are (name, export) pairs for the `photos` folder; the name may be empty where the export holds it.
     `patients` is a table of photos with any of patient, eye, visit, diagnosis and split.
     """
-    out, choices = Path(out), Choices(mask_values, missing_cup, disc_label, cup_label)
+    out, task = Path(out), task_for(structures, nested, window)
+    labels = {name: label for name, label in (("disc", disc_label), ("cup", cup_label)) if label}
+    if not labels.keys() <= set(task.structures):
+        raise InputError(f"--disc-label and --cup-label are for the fundus. {task.labelling().label_advice}")
+    choices = Choices(mask_values, missing_cup, labels)
     exports = [(name, Path(export)) for name, export in raters]
     if to not in TARGETS:
         raise InputError(f"There is no format {to!r}. Choose from: {', '.join(TARGETS)}.")
     if photos and (exports or dataset):
         exports += [("", Path(dataset))] if dataset else []
-        data = read_exports(exports, Path(photos), absolute(out).name, choices)
+        data = read_exports(exports, Path(photos), absolute(out).name, choices, task)
     elif dataset and not exports:
-        data = read_datasets([Path(dataset)], choices)
+        data = reading.read_datasets([Path(dataset)], choices, task=task)
     else:
         raise InputError("Give a data set; or graders' exports as --rater NAME=FILE, with --photos FOLDER.")
     data = with_details(data, Path(patients)) if patients else data
-    check_dataset(data, misplacement_check()).findings.settle()
+    check_dataset(data).findings.settle()
     claim_folder(out, overwrite, files_read(data, patients))
     if to == "manifest":
-        return write_masks(data.records, out, lambda case: case.gradings, least_side=1)
+        return write_masks(data.records, out, lambda case: case.everyone, least_side=1)
     return write_polygons(data.records, out, to)
 
 

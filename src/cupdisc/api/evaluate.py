@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from cupdisc.api.datasets import read_datasets
 from cupdisc.api.fusions import fusion_named
 from cupdisc.api.load import load
 from cupdisc.datasets.predictions import read_predictions
-from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, raters_of
 from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError

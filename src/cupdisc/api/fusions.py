@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from cupdisc.api.datasets import read_datasets
 from cupdisc.api.load import load
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
-from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, raters_of
 from cupdisc.datasets.splits import leaks
 from cupdisc.datasets.writing import files_read, pending, photo_names, write_masks

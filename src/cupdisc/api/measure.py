@@ -13,7 +13,7 @@ from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
 from cupdisc.datasets.reading import is_dataset, read_datasets
 from cupdisc.datasets.records import Choices, Dataset
-from cupdisc.datasets.sources import LabelImage, decide_convention
+from cupdisc.datasets.sources import LabelImage
 from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.files import Paths, as_paths, as_text, claim_folder
@@ -33,8 +33,8 @@ def measure_masks(
     """
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
     tabulation = FUNDUS.tabulation()
-    if all(map(is_dataset, inputs)):
-        data, own = read_datasets(inputs, choices), []
+    if all(is_dataset(path, FUNDUS) for path in inputs):
+        data, own = read_datasets(inputs, choices, task=FUNDUS), []
         claim_folder(out, overwrite, files_read(data))
         rows = _of_dataset(data, tabulation)
     else:
@@ -62,13 +62,13 @@ def _of_dataset(data: Dataset, tabulation: Tabulation) -> list[dict[str, Any]]:
 
 
 def _of_files(entries: list[Entry], root: Path, choices: Choices, tabulation: Tabulation) -> Iterator[dict[str, Any]]:
-    convention = decide_convention([Path(entry.path) for entry in entries], choices, str(root))
+    convention = FUNDUS.labelling().convention([Path(entry.path) for entry in entries], choices, str(root))
     log.info("Read the masks as %s.", convention)
 
     def row(entry: Entry) -> dict[str, Any]:
         about = entry.about(tabulation.columns) | {"photo": as_text(entry.shown), "mask": as_text(entry.path)}
         try:
-            grading = LabelImage(Path(entry.path), convention=convention).read(None)
+            grading = LabelImage(Path(entry.path), convention=convention).read(None, FUNDUS)
         except InputError as error:
             return about | failure("unreadable", str(error).removeprefix(f"{entry.path}: "))["row"]
         return with_eye_source(about | tabulation.of_drawing(grading, entry.eye, entry.mm_per_pixel, None), about)

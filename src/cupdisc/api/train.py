@@ -4,9 +4,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from cupdisc.api.datasets import read_datasets
 from cupdisc.api.load import load
 from cupdisc.datasets.manifest import relative
-from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Dataset, Record
 from cupdisc.datasets.splits import complete_split, leaks
 from cupdisc.datasets.writing import files_read

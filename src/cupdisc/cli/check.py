@@ -1,16 +1,23 @@
 from typer import Exit
 
 import cupdisc
-from cupdisc.cli.options import Datasets, MaskValues, MissingCup
+from cupdisc.cli.options import Datasets, MaskValues, MissingCup, Nested, Structures, Window
 
 
-def command(datasets: Datasets, mask_values: MaskValues = None, missing_cup: MissingCup = None) -> None:
+def command(
+    datasets: Datasets,
+    structures: Structures = None,
+    nested: Nested = False,
+    window: Window = None,
+    mask_values: MaskValues = None,
+    missing_cup: MissingCup = None,
+) -> None:
     """Show who graded what, and list every problem."""
-    from cupdisc.datasets.inventory import COUNTS
-
-    inventory = cupdisc.check(datasets, mask_values=mask_values, missing_cup=missing_cup)
+    inventory = cupdisc.check(
+        datasets, structures=structures, nested=nested, window=window, mask_values=mask_values, missing_cup=missing_cup
+    )
     findings, width = inventory.findings, max(map(len, ["rater", *inventory.raters]))
-    shown = [name for name in COUNTS if any(counts[name] for counts in inventory.raters.values())]
+    shown = [name for name in inventory.counts if any(counts[name] for counts in inventory.raters.values())]
     table = [
         ["rater", *shown],
         *([rater, *(str(counts[name]) for name in shown)] for rater, counts in inventory.raters.items()),

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 import cupdisc
-from cupdisc.cli.options import MaskValues, MissingCup, Out, Overwrite
+from cupdisc.cli.options import MaskValues, MissingCup, Nested, Out, Overwrite, Structures, Window
 
 
 def command(
@@ -18,6 +18,9 @@ def command(
         Path | None, Option(metavar="TABLE", help="photo, with patient, eye, visit, diagnosis, split.")
     ] = None,
     to: Literal["manifest", "labelme", "cvat"] = "manifest",
+    structures: Structures = None,
+    nested: Nested = False,
+    window: Window = None,
     disc_label: Annotated[str | None, Option(help="The disc's label in the exports.")] = None,
     cup_label: Annotated[str | None, Option(help="The cup's label in the exports.")] = None,
     mask_values: MaskValues = None,
@@ -35,6 +38,9 @@ def command(
         photos=photos,
         patients=patients,
         to=to,
+        structures=structures,
+        nested=nested,
+        window=window,
         mask_values=mask_values,
         missing_cup=missing_cup,
         disc_label=disc_label,

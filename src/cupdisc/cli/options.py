@@ -6,6 +6,23 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 Datasets = Annotated[list[Path], Argument(metavar="DATASET...", help="Manifests, or folders in a known layout.")]
+Structures = Annotated[
+    str | None,
+    Option(
+        metavar="NAME,NAME...",
+        help="What is outlined, in the order of the masks' values.",
+        show_default="the optic disc and cup",
+    ),
+]
+Nested = Annotated[bool, Option("--nested", help="Each of --structures lies inside the one before.")]
+Window = Annotated[
+    str | None,
+    Option(
+        metavar="LOW,HIGH",
+        help="The values that are black and white, for deep or CT pictures.",
+        show_default="from the pictures",
+    ),
+]
 Out = Annotated[Path, Option(metavar="DIR", help="A new folder for the results.")]
 Model = Annotated[Path | None, Option(metavar="FILE", help="A model file.", show_default="the bundled model")]
 Panel = Annotated[

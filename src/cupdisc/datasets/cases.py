@@ -1,18 +1,17 @@
 """A record with its photo and outlines opened."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.orientation import read_upright
-from cupdisc.datasets.records import Findings, Record
+from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import InputError
 from cupdisc.fusion import Drawings, Fused, Fusion, needs_picture
 from cupdisc.geometry import Crop, Window, enclosing, median_square
-from cupdisc.images.photo import Photo, as_photo
-
-SURROUNDING_DIAMETERS = 1.8
+from cupdisc.images.photo import Photo
+from cupdisc.task import Task
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,58 +20,82 @@ class Case:
 
     record: Record
     photo: Photo
-    gradings: dict[str, Grading]  # By rater; never empty.
+    gradings: dict[str, Grading]  # By rater; never empty. The adjudicator is here only if nobody else is.
+    adjudicated: Grading | None = None
+
+    @property
+    def task(self) -> Task:
+        return self.record.task
 
     @property
     def shape(self) -> tuple[int, int]:
         return self.photo.height, self.photo.width
 
     @property
+    def everyone(self) -> dict[str, Grading]:
+        """The gradings, with the adjudicator's."""
+        return self.gradings | ({self.record.adjudicator: self.adjudicated} if self.adjudicated else {})
+
+    @property
     def window(self) -> Window:
-        return enclosing(grading.window for grading in self.gradings.values())
+        """What holds all that is drawn."""
+        gradings = self.everyone.values()
+        return enclosing(grading.window for grading in [one for one in gradings if not one.empty] or gradings)
 
     @property
     def square(self) -> Crop:
-        """Around the disc, by the raters' median."""
-        return median_square(grading.square for grading in self.gradings.values())
+        """Around what is drawn, by the raters' median; or the whole photo, if nothing is."""
+        squares = [grading.square for grading in self.gradings.values() if not grading.empty]
+        return median_square(squares) if squares else self.photo.square
 
     @property
     def surroundings(self) -> Window:
         """The outlines' window with room around it, for fusions that look at the photo."""
-        return enclosing([self.window, self.square.widened(SURROUNDING_DIAMETERS).window(*self.shape)])
+        return self.task.labelling().surroundings(self)
+
+    def read(self, source: Source) -> Grading | None:
+        """Further outlines of this photo."""
+        return read_upright(source, self.record, self.shape)
 
     def quantities(self, rater: str) -> dict[str, float]:
         """The task's quantities by a rater's outlines. NaN where not graded."""
-        return {"vcdr": self.gradings[rater].vcdr}
+        return self.everyone[rater].quantities(self.task)
 
     def drawings(self, window: Window, with_picture: bool = False) -> Drawings:
         masks = np.stack([grading.on(window) for grading in self.gradings.values()])
-        graded = np.array([(True, grading.cup_graded) for grading in self.gradings.values()])
+        graded = np.array([grading.graded for grading in self.gradings.values()])
         picture = self.photo.within(window) if with_picture else None
-        return Drawings(masks, graded, picture, tuple(self.gradings), self.record.diagnosis)
+        return Drawings(masks, graded, picture, tuple(self.gradings), self.record.diagnosis, self.task.nested)
+
+    def reference(self, fusion: Fusion) -> Grading:
+        """The adjudicator's outline, or else the merged one."""
+        return self.adjudicated if self.adjudicated and all(self.adjudicated.graded) else self.fused(fusion)[0]
 
     def fused(self, fusion: Fusion) -> tuple[Grading, Fused]:
-        """The merged outline, and the soft label over `surroundings`."""
+        """The reference, and its soft label over `surroundings`. The view of the raters is always the fusion's."""
         window = self.surroundings
         drawings = self.drawings(window, with_picture=needs_picture(fusion))
-        fused = fusion(drawings)
-        disc, cup = fused.mask
-        return Grading.of(
-            (disc, window), (cup, window) if drawings.graded[:, 1].any() else None, self.record.photo
-        ), fused
+        fused, graded = fusion(drawings), np.logical_or.reduce(drawings.graded)
+        if self.adjudicated:
+            decided = np.array(self.adjudicated.graded)
+            label = np.where(decided[:, None, None], self.adjudicated.on(window), fused.label)
+            fused = replace(fused, label=np.minimum.accumulate(label) if self.task.nested else label)
+            graded |= decided
+        patches = [(mask, window) if known else None for mask, known in zip(fused.mask, graded, strict=True)]
+        return self.task.labelling().grading(patches, self.record.photo), fused
 
 
 def open_record(record: Record, findings: Findings, least_side: int | None = None) -> Case | None:
-    """None if it has a fault, which goes into `findings`, or nothing drawn."""
+    """None if it has a fault, which goes into `findings`, or nothing graded."""
     errors, gradings = [], {}
     try:
-        photo = as_photo(record.photo, least_side)
+        photo = record.task.read(record.photo, least_side)
     except InputError as error:
         errors.append(str(error))
     else:
         for rater, source in record.sources.items():
             try:
-                gradings[rater] = read_upright(source, record.photo, (photo.height, photo.width))
+                gradings[rater] = read_upright(source, record, (photo.height, photo.width))
             except InputError as error:
                 errors.append(str(error))
     findings.errors += [f"{record.origin}: {error}" if record.origin else error for error in errors]
@@ -81,4 +104,7 @@ def open_record(record: Record, findings: Findings, least_side: int | None = Non
         f"{record.sources[rater]}: nothing is drawn, so it counts as not graded."
         for rater in gradings.keys() - drawn.keys()
     ]
-    return Case(record, photo, drawn) if drawn and not errors else None
+    if errors or not drawn:
+        return None
+    voting = {rater: grading for rater, grading in drawn.items() if rater != record.adjudicator}
+    return Case(record, photo, voting or drawn, drawn.get(record.adjudicator))

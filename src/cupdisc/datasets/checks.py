@@ -1,15 +1,16 @@
 """Opening every photo and outline of a data set once, and listing all that is wrong."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from cupdisc.datasets.cases import Case, open_record
-from cupdisc.datasets.consistency import left_out, name_clashes, odd_outlines
+from cupdisc.datasets.consistency import left_out, name_clashes, untouched
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import progress_bar
 
 Seen = TypeVar("Seen")
+LEAST_TELLING_PIXELS = 400  # Two people may well draw the same few pixels, or none.
 
 
 def survey(
@@ -18,18 +19,15 @@ def survey(
     """Check every record, and `visit` each sound one. JPEGs may be decoded down to `least_side` pixels."""
     findings.errors += name_clashes(records)
     findings.notes += left_out(records)
+    findings.warnings += untouched(records)
 
     def examine(record: Record) -> tuple[Findings, list[tuple[str, str]], list[Seen]]:
         own = Findings()
         case = open_record(record, own, least_side)
         if case is None:
             return own, [], []
-        own.warnings += odd_outlines(case)
-        return (
-            own,
-            [(str(record.sources[rater]), grading.digest) for rater, grading in case.gradings.items()],
-            [visit(case)],
-        )
+        own.warnings += case.task.labelling().oddities(case)
+        return own, list(_telling_digests(case)), [visit(case)]
 
     graded, results = [record for record in records if record.sources], []
     first_with: dict[str, str] = {}
@@ -46,6 +44,14 @@ def survey(
                 first_with.setdefault(digest, source)
             results += seen
             show(done, "")
+    if 2 * len(results) < len(graded) and findings.errors:
+        findings.notes.append(f"Most photos or their outlines could not be read. {graded[0].task.labelling().advice}")
     if not results and not findings.errors:
         findings.errors.append("No photo has an outline. Check the data set and the split.")
     return results
+
+
+def _telling_digests(case: Case) -> Iterator[tuple[str, str]]:
+    for rater, grading in case.gradings.items():
+        if rater not in case.record.untouched and LEAST_TELLING_PIXELS <= grading.masks.sum() < grading.masks.size:
+            yield str(case.record.sources[rater]), grading.digest

@@ -2,12 +2,11 @@
 
 import hashlib
 import math
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
-from cupdisc.errors import InputError, NothingDrawnError
 from cupdisc.geometry import (
     Crop,
     Floats,
@@ -16,71 +15,55 @@ from cupdisc.geometry import (
     Window,
     bounding_square,
     enclosing,
-    filled,
     reframe,
+    rings,
     signed_distance,
     signed_distances,
     window_of,
 )
 from cupdisc.images.masks import to_labels
-from cupdisc.measure.contours import contours
-from cupdisc.measure.ratio import vcdr_of_masks
+from cupdisc.task import Task
 
 Patch = tuple[Mask, Window]  # A mask that fills only this window of its photo.
-MOST_SPILL = 0.25
+ABSENT: Patch = (np.zeros((0, 0), bool), (slice(0, 0), slice(0, 0)))
 
 
-def whole_disc(disc: Mask, cup: Mask) -> Mask:
-    """A disc may be stored as its rim: a ring, or crescents that hold the cup between them where it breaks through."""
-    whole = filled(disc)
-    if whole.any() and 2 * np.count_nonzero(cup & ~whole) > np.count_nonzero(cup):
-        hull = np.zeros(whole.shape, np.uint8)
-        cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(whole.view(np.uint8))), (1,))
-        if 2 * np.count_nonzero(cup & ~whole & (hull > 0)) > np.count_nonzero(cup):
-            return filled(whole | cup)
-    return whole
+def whole_picture(shape: Sequence[int]) -> Window:
+    return slice(0, shape[-2]), slice(0, shape[-1])
 
 
-def on_one_window(disc: Patch, cup: Patch | None) -> tuple[Mask, Mask, Window]:
-    window = enclosing(patch[1] for patch in (disc, cup) if patch and (patch is disc or patch[0].any()))
-    return reframe(*disc, window), reframe(*(cup or NO_CUP), window), window
+def stacked(patches: Sequence[Patch | None]) -> tuple[Mask, Window]:
+    """(S, rows, columns) masks, on one window that holds all that is drawn."""
+    window = enclosing([patch[1] for patch in patches if patch and patch[0].any()] or [whole_picture((1, 1))])
+    return np.stack([reframe(*(patch or ABSENT), window) for patch in patches]), window
 
 
 @dataclass(frozen=True, eq=False)
 class Grading:
-    """An empty cup that was graded means "no cup"; one that was not graded says nothing."""
+    """An empty structure that was graded means that there is none; one that was not graded says nothing."""
 
-    masks: Mask  # (2, rows, columns): the disc and, inside it, the cup.
+    masks: Mask  # (S, rows, columns). Where structures nest, each includes those inside it.
     window: Window  # Where `masks` lie on the photo.
-    cup_graded: bool = True
-    spill: float = 0.0  # The share of the drawn cup that lay outside the disc, and was cut off.
+    graded: tuple[bool, ...]  # For each structure.
+    spill: float = 0.0  # The share of a nested structure that was drawn outside the one before it.
 
     @classmethod
-    def of(cls, disc: Patch, cup: Patch | None, where: object) -> "Grading":
-        """With `cup` None, the cup was not graded. Errors name `where`."""
-        outer, inner, window = on_one_window(disc, cup)
-        whole, inner = whole_disc(outer, inner), filled(inner)
-        spill = float(np.count_nonzero(inner & ~whole) / (np.count_nonzero(inner) or 1))
-        if spill > MOST_SPILL and whole.any():
-            swapped = np.count_nonzero(whole & inner) > 0.9 * np.count_nonzero(whole)
-            fix = "The disc and the cup seem swapped; swap them back." if swapped else "Draw the cup inside the disc."
-            raise InputError(f"{where}: {spill:.0%} of the cup lies outside its disc. {fix}")
-        return replace(cls.as_painted(whole, whole & inner, window, where), cup_graded=cup is not None, spill=spill)
+    def drawn(cls, patches: Sequence[Patch | None], spill: float = 0.0) -> "Grading":
+        """Each structure as it is, with nothing mended or refused. None is one that was not graded."""
+        masks, window = stacked(patches)
+        tight = window_of(np.logical_or.reduce(masks))
+        rows, columns = (slice(a.start + b.start, a.start + b.stop) for a, b in zip(window, tight, strict=True))
+        return cls(masks[:, tight[0], tight[1]].copy(), (rows, columns), tuple(map(bool, patches)), spill)
 
     @classmethod
-    def as_painted(cls, disc: Mask, cup: Mask, window: Window, where: object) -> "Grading":
-        """With nothing mended or refused but the want of a disc, as another tool's prediction is scored."""
-        if not disc.any():
-            raise NothingDrawnError(f"{where}: no disc is drawn. Outline it; or mark it ungradable, or leave it out.")
-        rows, columns = (
-            slice(outer.start + tight.start, outer.start + tight.stop)
-            for outer, tight in zip(window, window_of(disc | cup), strict=True)
-        )
-        return cls(reframe(np.stack([disc, cup]), window, (rows, columns)), (rows, columns))
+    def of_masks(cls, masks: Mask, graded: Sequence[bool] | None = None, window: Window | None = None) -> "Grading":
+        """From (S, H, W) masks of the whole photo, or of a `window` of it."""
+        window, graded = window or whole_picture(masks.shape), [True] * len(masks) if graded is None else graded
+        return cls.drawn([(mask, window) if known else None for mask, known in zip(masks, graded, strict=True)])
 
     @property
-    def graded(self) -> tuple[bool, ...]:
-        return True, self.cup_graded
+    def empty(self) -> bool:
+        return not self.masks.any()
 
     def distances(self, crop: Crop, side: int) -> Floats:
         """(S, side, side) signed distances over a square of the photo, in its widths."""
@@ -92,14 +75,12 @@ class Grading:
         return reframe(self.masks, self.window, window)
 
     def labels(self, shape: tuple[int, int]) -> Pixels:
-        labels = np.zeros(shape, np.uint8)
-        labels[self.window] = to_labels(self.masks)
-        return labels
+        return reframe(to_labels(self.masks), self.window, whole_picture(shape))
 
     @property
     def square(self) -> Crop:
-        """Around the disc, on the photo."""
-        square = bounding_square(self.masks[0])
+        """Around all that is drawn, on the photo."""
+        square = bounding_square(np.logical_or.reduce(self.masks) | self.empty)
         return Crop(self.window[1].start + square.x, self.window[0].start + square.y, square.side)
 
     def from_window(self, crop: Crop) -> Crop:
@@ -108,7 +89,7 @@ class Grading:
 
     @property
     def levels(self) -> tuple[Floats, Crop]:
-        """(2, n, n) signed distances, pixel for pixel, and the square of the photo that they cover."""
+        """(S, n, n) signed distances, pixel for pixel, and the square of the photo that they cover."""
         rows, columns = self.window
         side = max(self.masks.shape[1:]) + 4
         square = (slice(rows.start - 2, rows.start - 2 + side), slice(columns.start - 2, columns.start - 2 + side))
@@ -116,18 +97,36 @@ class Grading:
         return np.stack([signed_distance(mask) for mask in self.on(square)]), crop
 
     @property
-    def contours(self) -> dict[str, Floats]:
-        return contours(*self.levels)
+    def rings(self) -> list[list[Floats]]:
+        """For each structure: (n, 2) x and y on the photo, round every piece and hole."""
+        levels, crop = self.levels
+        return [rings(structure, crop) for structure in levels]
 
-    @property
-    def vcdr(self) -> float:
-        return vcdr_of_masks(self.masks) if self.cup_graded else float("nan")
+    def quantities(self, task: Task) -> dict[str, float]:
+        """The task's quantities in whole pixels. NaN for any that depends on a structure that was not graded."""
+        values = task.quantify(self.masks - 0.5, 1)
+        if not all(self.graded):
+            everywhere = self.masks | ~np.array(self.graded)[:, None, None]
+            values = np.where(values == task.quantify(everywhere - 0.5, 1), values, np.nan)
+        return dict(zip(task.quantities, values.tolist(), strict=True))
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(
-            repr((self.window, self.cup_graded)).encode() + np.packbits(self.masks).tobytes()
-        ).hexdigest()
+        return hashlib.sha256(repr((self.window, self.graded)).encode() + np.packbits(self.masks).tobytes()).hexdigest()
 
+    @classmethod
+    def of(cls, disc: Patch, cup: Patch | None, where: object) -> "Grading":
+        return cls.drawn([disc, cup])
 
-NO_CUP: Patch = (np.zeros((0, 0), bool), (slice(0, 0), slice(0, 0)))
+    @property
+    def cup_graded(self) -> bool:
+        return self.graded[1]
+
+    @property
+    def contours(self) -> dict[str, Floats]:
+        return {n: r[0] if r else np.empty((0, 2)) for n, r in zip(("disc", "cup"), self.rings, strict=True)}
+
+    @property
+    def vcdr(self) -> float:
+        disc, cup = (np.ptp(np.flatnonzero(mask.any(1))) + 1 if mask.any() else 0 for mask in self.masks)
+        return float(cup / disc) if self.cup_graded else float("nan")

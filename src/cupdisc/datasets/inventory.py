@@ -1,17 +1,16 @@
 """Who graded what, and everything that is wrong with it."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
 from cupdisc.datasets.orientation import exif_orientation
-from cupdisc.datasets.records import Dataset, Findings, Record
+from cupdisc.datasets.records import SPLITS, Dataset, Findings, Record
 from cupdisc.datasets.splits import leaks
 from cupdisc.panels import own_name
 
-COUNTS = ("photos", "train", "val", "test", "no cup", "cup not graded", "ungradable")
 LEAST_DECODED_SIDE = 256  # Enough to find what was to be outlined.
 TELLING_MISPLACEMENTS = 3
 
@@ -21,22 +20,27 @@ Placement = dict[str, str]  # By rater: what is wrong with the outline's place, 
 @dataclass(frozen=True)
 class Inventory:
     photos: int
-    raters: dict[str, Counter[str]]  # COUNTS, by rater.
+    raters: dict[str, Counter[str]]  # By rater.
     findings: Findings
+    counts: tuple[str, ...]  # What may be counted, in order.
 
 
-def check_dataset(dataset: Dataset, check_placement: Callable[[Case], Placement] = lambda case: {}) -> Inventory:
-    def tally(case: Case) -> list[tuple[str, str]]:
-        cups = {
-            rater: "cup not graded" if not drawn.cup_graded else "" if drawn.masks[1].any() else "no cup"
-            for rater, drawn in case.gradings.items()
-        }
-        return [(rater, count) for rater, cup in cups.items() for count in ("photos", case.record.split, cup) if count]
+def check_dataset(dataset: Dataset) -> Inventory:
+    task = dataset.task
+    check_placement, optional = task.labelling().placement_check(), task.structures[task.required :]
+
+    def tally(case: Case) -> Iterator[tuple[str, str]]:
+        for rater, grading in case.everyone.items():
+            marks = {"photos": True, case.record.split: True, "adjudicated": rater == case.record.adjudicator}
+            marks["untouched"] = rater in case.record.untouched
+            for name, mask, graded in zip(task.structures, grading.masks, grading.graded, strict=True):
+                marks |= {f"no {name}": graded and not mask.any(), f"{name} not graded": not graded}
+            yield from ((rater, count) for count, applies in marks.items() if count and applies)
 
     seen = survey(
         dataset.records,
         dataset.findings,
-        lambda case: (case.record, check_placement(case), tally(case)),
+        lambda case: (case.record, check_placement(case), list(tally(case))),
         LEAST_DECODED_SIDE,
     )
     _report_misplaced([(record, placement) for record, placement, _ in seen], dataset.findings)
@@ -46,7 +50,9 @@ def check_dataset(dataset: Dataset, check_placement: Callable[[Case], Placement]
     raters: dict[str, Counter[str]] = {}
     for rater, count in sorted(marks):
         raters.setdefault(rater, Counter())[count] += 1
-    return Inventory(len(dataset.records), raters, dataset.findings)
+    absences = (count for name in optional for count in (f"no {name}", f"{name} not graded"))
+    counts = ("photos", *SPLITS, *absences, "ungradable", "adjudicated", "untouched")
+    return Inventory(len(dataset.records), raters, dataset.findings, counts)
 
 
 def _report_misplaced(photos: Sequence[tuple[Record, Placement]], findings: Findings) -> None:

@@ -1,74 +1,65 @@
 """The manifest: a table with a row for each photo and rater, or with a column a rater."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from cupdisc.datasets.records import SPLITS, Choices, Findings, Record, Source
-from cupdisc.datasets.sources import LabelImage, MaskPair
+from cupdisc.datasets.columns import ABOUT_THE_GRADING, LABELS, column_for, outline_columns
+from cupdisc.datasets.records import SPLITS, Choices, Findings, Missing, Record, Source
+from cupdisc.datasets.sources import LabelImage, MaskFiles
 from cupdisc.errors import InputError
 from cupdisc.files import absolute
-from cupdisc.images.painted import MASK_SUFFIXES
 from cupdisc.panels import own_name
 from cupdisc.people import eye_named, id_named, loosely
 from cupdisc.people.visits import Visits
 from cupdisc.tables import Row, read_file_list, write_table
 from cupdisc.tables.headings import listed
+from cupdisc.task import Task
 
 ABOUT_THE_PHOTO = ("split", "patient", "eye", "visit", "diagnosis")
-OUTLINE_COLUMNS = ("mask", "disc", "cup")
 SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
 UNGRADABLE = ("ungradable", "ungradeable")
-NOT_GRADED = ("", "ungraded", "not graded")
-NO_CUP_WORDS = ("none", "no cup", "absent")
-WIDE_COLUMN = re.compile(
-    r"(?:(?P<before>mask|disc|cup)[ _.-]+)?(?P<rater>.+?)(?:[ _.-]+(?P<after>mask|disc|cup))?", re.I
-)
+UNGRADED = ("ungraded", "not graded")
+ABSENT = ("none", "absent", "empty")
+YES, NO = ("yes", "y", "true", "x", "1", "1.0"), ("no", "n", "false", "0", "0.0")
 
 
-def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings) -> list[Record]:
+def read_manifests(paths: Sequence[Path], choices: Choices, findings: Findings, task: Task) -> list[Record]:
     by_photo: dict[tuple[str, Path], list[Row]] = defaultdict(list)
     for path in paths:
-        for row in _long_form(path, findings):
-            if not row["photo"] or (not row["rater"] and any(map(row.known, OUTLINE_COLUMNS))):
+        for row in _long_form(path, findings, task):
+            outlined = any(row.known(_key(index)) for index in range(LABELS, len(task.structures)))
+            if not row["photo"] or (not row["rater"] and outlined):
                 findings.errors.append(
                     f"{row}: the {'rater' if row['photo'] else 'photo'} is empty. Fill it in, or delete the row."
                 )
             else:
                 by_photo[absolute(path).parent.name, row.path("photo")].append(row)
-    return [_record(dataset, photo, rows, choices, findings) for (dataset, photo), rows in by_photo.items()]
+    return [_record(dataset, photo, rows, choices, findings, task) for (dataset, photo), rows in by_photo.items()]
 
 
-def _long_form(path: Path, findings: Findings) -> Iterator[Row]:
+def _key(structure: int) -> str:
+    """Where a row of the long form has an outline. No heading becomes a name with a space."""
+    return f"outline {structure}"
+
+
+def _long_form(path: Path, findings: Findings, task: Task) -> Iterator[Row]:
     rows = read_file_list(path, "photo")
     if not rows:
         raise InputError(f"{path}: has no rows below its header. Add a row for each photo and rater.")
-    headings = rows[0].headings
-    wide = {} if headings.keys() & {"mask", "disc"} else _raters_columns(rows)
-    used = ["rater", *OUTLINE_COLUMNS, *(column for columns in wide.values() for column in columns.values())]
-    for row in with_details_read(rows, used, findings):
-        if not wide:
-            yield row.with_cells(rater=id_named(row["rater"]) if "rater" in headings else "rater")
-        for rater, columns in wide.items():
-            yield row.with_cells(rater=rater, **{part: row[column] for part, column in columns.items()})
-
-
-def _raters_columns(rows: Sequence[Row]) -> dict[str, dict[str, str]]:
-    """In a wide table: by rater, the columns of their mask, or of their disc and cup."""
-    headings = rows[0].headings
-    of_masks = {column for row in rows for column, cell in row.cells.items() if cell.lower().endswith(MASK_SUFFIXES)}
-    raters: dict[str, dict[str, str]] = defaultdict(dict)
-    for column, heading in headings.items():
-        if column in of_masks and column != "photo" and (named := WIDE_COLUMN.fullmatch(heading)):
-            raters[id_named(named["rater"])][(named["before"] or named["after"] or "mask").lower()] = column
-    if not raters or "rater" in headings:
-        raise InputError(
-            f"{rows[0].table}: found no masks. "
-            "Give the columns photo, rater and mask, or a column of masks for each rater."
-        )
-    return raters
+    raters = outline_columns(rows, task)
+    used = [column for columns in raters.values() for column in columns.values()]
+    outlines = {row.number: row for row in rows}
+    if taken := {column: "" for column in used if column in (*ABOUT_THE_PHOTO, *ABOUT_THE_GRADING)}:
+        rows = [row.with_cells(**taken) for row in rows]  # A structure may be called `eye`.
+    for row in with_details_read(rows, ["rater", *ABOUT_THE_GRADING, *used], findings):
+        named = id_named(row["rater"]) if "rater" in row.headings else "rater"
+        for rater, columns in raters.items():
+            cells = {_key(index): outlines[row.number][column] for index, column in columns.items()}
+            yield row.with_cells(rater=rater or named, **cells)
 
 
 def with_details_read(rows: Sequence[Row], used: Sequence[str], findings: Findings) -> Iterator[Row]:
@@ -105,36 +96,89 @@ def _details(row: Row, visits: Visits) -> dict[str, str]:
     }
 
 
-def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findings: Findings) -> Record:
+def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findings: Findings, task: Task) -> Record:
     verdicts: dict[str, Source | None] = {}
-    about: dict[str, str] = {}
+    about: dict[str, Any] = {}
+    graded: dict[str, Row] = {}
     for row in rows:
-        outline = (row.known("mask") or row.known("disc")).lower()
-        if outline not in NOT_GRADED:
-            source = None if outline in UNGRADABLE else _source(row, choices)
-            if verdicts.setdefault(f"{dataset}/{row['rater']}", source) != source:
-                findings.errors.append(
-                    f"{row}: {row['rater']} has a second, different mask for {row['photo']}. Keep one."
-                )
-        elif row["cup"].lower().endswith(MASK_SUFFIXES):
-            findings.errors.append(f"{row}: has a cup but no disc. Add the disc's mask.")
+        rater = f"{dataset}/{row['rater']}"
         try:
             add_details(about, row)
         except InputError as error:
             findings.errors.append(f"{row}: {error}")
-    sources = {rater: source for rater, source in verdicts.items() if source}
-    ungradable = tuple(rater for rater in verdicts if rater not in sources)
-    return Record(photo, dataset, sources, ungradable, origin=str(rows[0]), **about)
+        try:
+            for source in _verdict(row, choices, task):
+                if verdicts.setdefault(rater, source) != source:
+                    raise InputError(f"{row['rater']} has a second, different mask for {row['photo']}. Keep one.")
+                graded |= {rater: row} if source else {}
+        except InputError as error:
+            findings.errors.append(f"{row}: {error}")
+    record = Record(
+        photo,
+        dataset,
+        {rater: source for rater, source in verdicts.items() if source},
+        tuple(rater for rater, source in verdicts.items() if not source),
+        origin=str(rows[0]),
+        started_from={rater: row["started_from"] for rater, row in graded.items() if row.known("started_from")},
+        untouched=tuple(rater for rater, row in graded.items() if row["untouched"].lower() in YES),
+        task=task,
+        **about,
+    )
+    try:
+        return replace(record, adjudicator=_adjudicator(rows, list(graded)))
+    except InputError as error:
+        findings.errors.append(f"{rows[0]}: {error}")
+        return record
 
 
-def _source(row: Row, choices: Choices) -> Source:
-    cup = row.known("cup").lower()
-    cup_ungraded = cup in (*UNGRADABLE, "ungraded", "not graded")
-    if row.known("mask"):
-        return LabelImage(row.path("mask"), cup_graded=not cup_ungraded)
-    if cup_ungraded or cup in NO_CUP_WORDS:
-        return MaskPair(row.path("disc"), None, "ungraded" if cup_ungraded else "none")
-    return MaskPair(row.path("disc"), None if cup in NOT_GRADED else row.path("cup"), choices.missing_cup)
+def _verdict(row: Row, choices: Choices, task: Task) -> Iterator[Source | None]:
+    """Its outlines; None if it is ungradable; and nothing at all if it was not graded."""
+    names, labels = task.structures, row.known(_key(LABELS)).lower()
+    cells = [row.known(_key(index)).lower() for index in range(len(names))]
+    needed = [labels] if labels else cells[: task.required or None]
+    parts: list[Path | Missing | None] = [
+        "ungraded"
+        if cell in (*UNGRADED, *UNGRADABLE)
+        else "none"
+        if cell in (*ABSENT, f"no {name.lower()}")
+        else row.path(_key(index))
+        if cell
+        else choices.missing
+        for index, (name, cell) in enumerate(zip(names, cells, strict=True))
+    ]
+    if set(needed) <= {"", *UNGRADED, *UNGRADABLE}:
+        if set(needed) & set(UNGRADABLE):
+            yield None
+        elif drawn := [name for name, part in zip(names, parts, strict=True) if isinstance(part, Path)]:
+            raise InputError(f"has a {drawn[0]} but no {names[0]}. Add the {names[0]}'s mask.")
+    elif labels in ABSENT or (len(names) == 1 and labels == f"no {names[0].lower()}"):
+        yield MaskFiles(("none",) * len(names))
+    elif labels:
+        ungraded = (index for index, cell in enumerate(cells) if cell in (*UNGRADED, *UNGRADABLE))
+        yield LabelImage(row.path(_key(LABELS)), tuple(ungraded))
+    else:
+        yield MaskFiles(tuple(parts))
+
+
+def _adjudicator(rows: Sequence[Row], raters: Sequence[str]) -> str:
+    """A cell names the rater, or says yes in the rater's own row."""
+    known = {loosely(own_name(rater)): rater for rater in raters}
+    cells = [(row.known("adjudicator"), row["rater"]) for row in rows if row.known("adjudicator")]
+    flags = any(cell.lower() in NO and loosely(cell) not in known for cell, _ in cells)
+    named = {
+        loosely(own if cell.lower() in YES and (flags or loosely(cell) not in known) else id_named(cell)): cell
+        for cell, own in cells
+        if not (flags and cell.lower() in NO)
+    }
+    if len(named) > 1:
+        raise InputError(f"{rows[0]['photo']} has {len(named)} adjudicators. Name the one whose outline stands.")
+    for name, cell in named.items():
+        if name not in known:
+            raise InputError(
+                f"the adjudicator ({cell}) has no outline of {rows[0]['photo']}. Add it, or clear the cell."
+            )
+        return known[name]
+    return ""
 
 
 def add_details(about: dict[str, str], row: Row) -> None:
@@ -148,21 +192,31 @@ def add_details(about: dict[str, str], row: Row) -> None:
 
 def write_manifest(records: Iterable[Record], path: Path) -> None:
     """For records whose outlines are in mask files."""
-    folder, rows = absolute(path).parent, []
+    folder, rows, structures = absolute(path).parent, [], list[str]()
     for record in records:
-        about = {"photo": relative(record.photo, folder)} | {
-            column: getattr(record, column) for column in ABOUT_THE_PHOTO
-        }
-        outlines = {rater: _cells(source, folder) for rater, source in record.sources.items()}
+        structures = list(map(column_for, record.task.structures))
+        about = {"photo": relative(record.photo, folder), "adjudicator": own_name(record.adjudicator)}
+        about |= {column: getattr(record, column) for column in ABOUT_THE_PHOTO}
+        outlines = {rater: _cells(source, structures, folder) for rater, source in record.sources.items()}
         outlines |= {rater: {"mask": UNGRADABLE[0]} for rater in record.ungradable}
-        rows += [about | {"rater": own_name(rater)} | cells for rater, cells in outlines.items()]
-    optional = (column for column in ("disc", "cup", *ABOUT_THE_PHOTO) if any(row.get(column) for row in rows))
-    write_table(path, ["photo", "rater", "mask", *optional], rows)
+        for rater, cells in outlines.items():
+            start = {
+                "started_from": record.started_from.get(rater, ""),
+                "untouched": "yes" * (rater in record.untouched),
+            }
+            rows.append(about | {"rater": own_name(rater)} | cells | start)
+    optional = (*structures, *ABOUT_THE_PHOTO, *ABOUT_THE_GRADING)
+    write_table(
+        path, ["photo", "rater", "mask", *(name for name in optional if any(row.get(name) for row in rows))], rows
+    )
 
 
-def _cells(source: Source, folder: Path) -> dict[str, str]:
-    assert isinstance(source, LabelImage)
-    return {"mask": relative(source.path, folder), "cup": "" if source.cup_graded else "ungraded"}
+def _cells(source: Source, structures: Sequence[str], folder: Path) -> dict[str, str]:
+    if isinstance(source, LabelImage):
+        return {"mask": relative(source.path, folder)} | {structures[index]: UNGRADED[0] for index in source.ungraded}
+    assert isinstance(source, MaskFiles)
+    cells = (relative(part, folder) if isinstance(part, Path) else part or "" for part in source.parts)
+    return dict(zip(structures, cells, strict=True))
 
 
 def relative(path: Path, folder: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from cupdisc.datasets.grading import Grading
-from cupdisc.datasets.records import Source
+from cupdisc.datasets.records import Record, Source
 from cupdisc.images.storage import DECODING_ERRORS
 
 TRANSPOSED = (5, 6, 7, 8)
@@ -28,10 +28,11 @@ def exif_orientation(photo: Path) -> int:
     return 1
 
 
-def read_upright(source: Source, photo: Path, shape: tuple[int, int]) -> Grading | None:
+def read_upright(source: Source, record: Record, shape: tuple[int, int]) -> Grading | None:
     """A source's outlines on the upright photo, which has this height and width."""
-    orientation = exif_orientation(photo) if isinstance(source, MayIgnoreExif) and source.ignores_exif(shape) else 1
-    grading = source.read(shape[::-1] if orientation in TRANSPOSED else shape)
+    as_stored = isinstance(source, MayIgnoreExif) and source.ignores_exif(shape)
+    orientation = exif_orientation(record.photo) if as_stored else 1
+    grading = source.read(shape[::-1] if orientation in TRANSPOSED else shape, record.task)
     if grading is None or orientation == 1:
         return grading
     masks, spans = grading.masks, list(grading.window)

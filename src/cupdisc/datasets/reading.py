@@ -3,20 +3,22 @@
 from collections import defaultdict
 from pathlib import Path
 
-from cupdisc.datasets.layouts import LAYOUTS
+from cupdisc.datasets.labelling import Layout
+from cupdisc.datasets.layouts import predicted, rater_folders
 from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.manifest import read_manifests
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record
 from cupdisc.datasets.sources import with_conventions
-from cupdisc.errors import InputError
+from cupdisc.errors import InputError, raise_all
 from cupdisc.files import Paths, absolute, as_paths, as_spelt_on_disk
 from cupdisc.people import look_alikes
 from cupdisc.tables import TABLE_SUFFIXES, read_table
+from cupdisc.task import Task
 
 MANIFEST_NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 
 
-def read_datasets(paths: Paths, choices: Choices | None = None) -> Dataset:
+def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -> Dataset:
     """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
     choices, findings = choices or Choices(), Findings()
     found = list(dict.fromkeys(map(_manifest_or_folder, as_paths(paths))))
@@ -27,12 +29,14 @@ def read_datasets(paths: Paths, choices: Choices | None = None) -> Dataset:
             raise InputError(
                 f"{named[folder.name]} and {folder} share a name, so their raters could not be told apart. Rename one."
             )
-    records = read_manifests([path for path in found if not path.is_dir()], choices, findings)
+    records = read_manifests([path for path in found if not path.is_dir()], choices, findings, task)
     for folder in filter(Path.is_dir, found):
-        records += _read_layout(Tree(folder, choices, findings))
+        records += _read_layout(Tree(folder, choices, findings, task))
     findings.warnings += look_alikes(record.patient for record in records)
     findings.notes += _shared_patients(records)
-    return Dataset(with_conventions(records, choices, findings), findings, found)
+    if not records:
+        raise_all(findings.errors or ["No data set was given. Give a manifest, or a folder."])
+    return Dataset(with_conventions(records, choices, findings, task), findings, found)
 
 
 def _shared_patients(records: list[Record]) -> list[str]:
@@ -47,11 +51,11 @@ def _shared_patients(records: list[Record]) -> list[str]:
     ]
 
 
-def is_dataset(path: Path) -> bool:
+def is_dataset(path: Path, task: Task) -> bool:
     """As against loose mask files, or a table of them."""
     if path.is_dir():
-        tree = Tree(path, Choices(), Findings())
-        return _manifest_or_folder(path) != path or any(read(tree) for read in LAYOUTS.values())
+        tree = Tree(path, Choices(), Findings(), task)
+        return _manifest_or_folder(path) != path or any(read(tree) for read in _layouts(task).values())
     return path.suffix.lower() in TABLE_SUFFIXES and any(row["photo"] for row in read_table(path, [])[:1])
 
 
@@ -68,12 +72,21 @@ def _manifest_or_folder(path: Path) -> Path:
     return path
 
 
+def _layouts(task: Task) -> dict[str, Layout]:
+    return {
+        "a run of cupdisc predict": predicted.read,
+        **task.labelling().layouts,
+        "a folder a rater": rater_folders.read,
+    }
+
+
 def _read_layout(tree: Tree) -> list[Record]:
-    for name, read in LAYOUTS.items():
+    for name, read in _layouts(tree.task).items():
         if records := read(tree):
             tree.findings.notes.append(f"Read {tree.folder} as {name}.")
             return records
     raise InputError(
         f"{tree.folder}: holds no manifest.csv, and is in no known layout. Add a table with the columns photo, rater "
-        "and mask; or put the photos in `photos`, and each rater's masks in a folder beside it."
+        "and mask; or put the photos in `photos`, and each rater's masks in a folder beside it. "
+        + tree.task.labelling().advice
     )

@@ -1,23 +1,24 @@
 """The one record type that every data set is read into."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal, Protocol
 
 from cupdisc.datasets.grading import Grading
 from cupdisc.errors import raise_all
 from cupdisc.progress import log
+from cupdisc.task import Task
 
 SPLITS = ("train", "val", "test")
 
-MissingCup = Literal["none", "ungraded"]
+Missing = Literal["none", "ungraded"]  # Of a structure that has no outline: there is none, or it was not graded.
 
 
 class Source(Protocol):
     """Where one rater's outlines of one photo are kept. Its `str` names the file."""
 
-    def read(self, shape: tuple[int, int]) -> Grading | None:
+    def read(self, shape: tuple[int, int], task: Task) -> Grading | None:
         """For a photo of this height and width. None if it turns out that the rater drew nothing."""
 
 
@@ -35,10 +36,19 @@ class Record:
     visit: str = ""
     diagnosis: str = ""
     origin: str = ""  # The table and row that it came from.
+    adjudicator: str = ""  # The one of `sources` whose outline is the reference, and no vote.
+    started_from: Mapping[str, str] = field(default_factory=dict)  # By rater, where it is known.
+    untouched: tuple[str, ...] = ()  # Raters who returned a model's outline as it was.
+    task: Task = field(kw_only=True)
+
+    @property
+    def raters(self) -> list[str]:
+        """Those who outlined it. The adjudicator is one only if nobody else is."""
+        return [rater for rater in self.sources if rater != self.adjudicator] or list(self.sources)
 
 
 def raters_of(records: Iterable[Record]) -> list[str]:
-    return sorted({rater for record in records for rater in record.sources})
+    return sorted({rater for record in records for rater in record.raters})
 
 
 @dataclass
@@ -61,10 +71,9 @@ class Findings:
 class Choices:
     """What files alone cannot settle."""
 
-    mask_values: str | None = None  # "BACKGROUND,RIM,CUP": grey values, palette indices or #rrggbb colours.
-    missing_cup: MissingCup | None = None  # What a disc without a cup means.
-    disc_label: str | None = None  # In annotation tools' exports.
-    cup_label: str | None = None
+    mask_values: str | None = None  # The background's, then each structure's: numbers, or colours.
+    missing: Missing | None = None  # What it means when a structure that may be absent has no outline.
+    labels: Mapping[str, str] = field(default_factory=dict)  # By structure: its label in annotation tools' exports.
 
 
 @dataclass(frozen=True)
@@ -72,3 +81,11 @@ class Dataset:
     records: list[Record]
     findings: Findings
     inputs: Sequence[Path] = ()  # The files and folders that it was read from.
+
+    @property
+    def task(self) -> Task:
+        return self.records[0].task
+
+    def with_task(self, task: Task) -> "Dataset":
+        """For the same structures, as when a window has been fitted."""
+        return replace(self, records=[replace(record, task=task) for record in self.records])

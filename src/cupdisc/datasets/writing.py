@@ -7,17 +7,20 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from cupdisc.datasets.annotations import cvat, labelme
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
-from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.grading import Grading, whole_picture
 from cupdisc.datasets.manifest import relative, write_manifest
-from cupdisc.datasets.records import Dataset, Findings, Record, Source
-from cupdisc.datasets.sources import LabelImage
+from cupdisc.datasets.records import Dataset, Findings, Missing, Record, Source
+from cupdisc.datasets.sources import LabelImage, MaskFiles
 from cupdisc.files import as_folder_name, common_folder, name_under
 from cupdisc.geometry import Floats
-from cupdisc.images.masks import write_labels
+from cupdisc.images.masks import from_labels, to_labels, write_labels
 from cupdisc.panels import own_name
+from cupdisc.task import Task
 
 CORNERS = 24  # Few enough for a grader to drag.
 
@@ -30,7 +33,8 @@ def photo_names(records: Sequence[Record]) -> dict[Path, str]:
 def files_read(dataset: Dataset, *others: str | Path | None) -> list[Path]:
     """Every table, folder, photo and outline of a data set, with any `others`: what no result may be written over."""
     sources = (source for record in dataset.records for source in record.sources.values())
-    outlines = (value for source in sources for value in vars(source).values() if isinstance(value, Path))
+    values = (value for source in sources for value in getattr(source, "files", vars(source).values()))
+    outlines = (value for value in values if isinstance(value, Path))
     photos = (record.photo for record in dataset.records)
     return [*dataset.inputs, *map(Path, filter(None, others)), *outlines, *photos]
 
@@ -38,6 +42,27 @@ def files_read(dataset: Dataset, *others: str | Path | None) -> list[Path]:
 def pending(out: Path) -> Path:
     """Where files wait until `write_masks` has read everything, so that a fault leaves earlier results whole."""
     return out / ".pending"
+
+
+def save_grading(
+    grading: Grading, shape: tuple[int, int], task: Task, folder: Path, name: str, bound_for: Path | None = None
+) -> Source:
+    """As `NAME.png`; or, if no label image could hold its structures, as `NAME.masks/STRUCTURE.png` for each.
+
+    `bound_for` is the folder that the files will be moved to.
+    """
+    count, home = len(task.structures), bound_for or folder
+    held = from_labels(to_labels(grading.masks), count, task.nested) == grading.masks
+    if held[list(grading.graded)].all():
+        write_labels(grading.labels(shape), folder / f"{name}.png")
+        return LabelImage(home / f"{name}.png", tuple(index for index in range(count) if not grading.graded[index]))
+    parts: list[Path | Missing] = []
+    for structure, mask, graded in zip(task.structures, grading.on(whole_picture(shape)), grading.graded, strict=True):
+        file = Path(f"{name}.masks", f"{as_folder_name(structure)}.png")
+        if graded:
+            write_labels(mask.astype(np.uint8), folder / file)
+        parts.append(home / file if graded else "ungraded")
+    return MaskFiles(tuple(parts))
 
 
 def write_masks(
@@ -54,11 +79,10 @@ def write_masks(
     names = photo_names(records)
 
     def write(case: Case) -> Record:
-        sources: dict[str, Source] = {}
+        sources = {}
         for rater, grading in regrade(case).items():
-            name = Path("masks", as_folder_name(own_name(rater)), f"{names[case.record.photo]}.png")
-            write_labels(grading.labels(case.shape), pending(out) / name)
-            sources[rater] = LabelImage(out / name, grading.cup_graded)
+            name = f"masks/{as_folder_name(own_name(rater))}/{names[case.record.photo]}"
+            sources[rater] = save_grading(grading, case.shape, case.task, pending(out), name, out)
         return replace(case.record, sources=sources)
 
     shutil.rmtree(pending(out), ignore_errors=True)

@@ -10,13 +10,14 @@ from cupdisc.geometry import Floats, Mask, Pixels
 
 @dataclass(frozen=True, eq=False)
 class Drawings:
-    """M raters' outlines of S structures on one picture. Each structure lies inside the one before it."""
+    """M raters' outlines of S structures on one picture."""
 
     masks: Mask  # (M, S, H, W).
     graded: Mask = field(default_factory=lambda: np.array(True))  # (M, S). All, unless given.
     picture: Pixels | None = None  # (H, W, channels), for the fusions that look at it.
     raters: tuple[str, ...] = ()  # For a fusion that knows raters by name.
     diagnosis: str = ""
+    nested: bool = True  # Each structure lies inside the one before it.
 
     def __post_init__(self) -> None:
         if np.ndim(self.masks) != 4:
@@ -44,7 +45,7 @@ class Fused:
         for structure, view in enumerate(views):
             for name, values in view.items():
                 raters[name][drawings.graded[:, structure], structure] = values
-        for outer, inner in pairwise(labels):
+        for outer, inner in pairwise(labels) if drawings.nested else ():
             np.minimum(outer, inner, out=inner)
         return cls(np.stack(labels), raters)
 

@@ -24,3 +24,9 @@ def write_labels(labels: Pixels, path: Path) -> None:
     image.putpalette(PALETTE)
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, "PNG", compress_level=1)
+
+
+def from_labels(labels: Pixels, count: int, nested: bool) -> Mask:
+    """(S, H, W) masks from a label image. Where they nest, each includes the later ones."""
+    values = np.arange(1, count + 1)[:, None, None]
+    return labels >= values if nested else labels == values

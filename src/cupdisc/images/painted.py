@@ -7,15 +7,15 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps
+from PIL import Image, ImageColor, ImageOps
 
 from cupdisc.errors import InputError
 from cupdisc.geometry import Mask, Window, window_of
-from cupdisc.images.nifti import NIFTI_SUFFIXES, is_nifti, read_nifti
+from cupdisc.images.labels import JPEG_NOISE, check_flat, is_npy, read_flat
+from cupdisc.images.nifti import NIFTI_SUFFIXES, is_nifti
 from cupdisc.images.storage import DECODING_ERRORS, PHOTO_SUFFIXES, open_image, read_bytes
 
-MASK_SUFFIXES = (*PHOTO_SUFFIXES, ".gif", *NIFTI_SUFFIXES)
-JPEG_NOISE = 32
+MASK_SUFFIXES = (*PHOTO_SUFFIXES, ".gif", ".npy", *NIFTI_SUFFIXES)
 LEAST_PAINT_SHARE = 0.004
 
 Colour = tuple[int, ...]  # Red, green, blue and alpha. A grey value g is (g, g, g, 255).
@@ -29,6 +29,11 @@ def describe(colour: Colour) -> str:
     if colour == grey(colour[0]):
         return str(colour[0])
     return "#" + "".join(f"{channel:02x}" for channel in colour[: 3 + (colour[3] != 255)])
+
+
+def colour_named(name: str) -> Colour:
+    """A number, a colour's name or #rrggbb. Raises ValueError for anything else."""
+    return grey(int(name)) if name.isdigit() else (*ImageColor.getrgb(name), 255)[:4]
 
 
 def gap(a: Colour, b: Colour) -> int:
@@ -83,9 +88,19 @@ class Painted:
 
 def read_painted(path: Path) -> Painted:
     try:
-        pixels, palette, noise = (_from_nifti(path), [], 0) if is_nifti(path) else _picture(path)
+        return painted_array(read_flat(path)) if is_nifti(path) or is_npy(path) else _painted(*_picture(path))
     except DECODING_ERRORS as error:
         raise InputError(f"{path}: the mask is damaged, or no picture ({error}). Export it again as PNG.") from error
+
+
+def painted_array(values: NDArray[Any]) -> Painted:
+    """From (H, W) numbers, or (H, W, 3) colours."""
+    if values.ndim == 3:
+        return _painted(cv2.cvtColor(values.astype(np.uint8), cv2.COLOR_RGB2RGBA), [], 0)
+    return _painted(_whole(values.astype(np.float32)), [], 0)
+
+
+def _painted(pixels: NDArray[Any], palette: list[Colour], noise: int) -> Painted:
     border = np.concatenate([pixels[0], pixels[-1], pixels[:, 0], pixels[:, -1]])
     plain = np.sort(border, 0)[len(border) // 2]
     if pixels.ndim == 2 and not noise:
@@ -101,6 +116,7 @@ def read_painted(path: Path) -> Painted:
 def _picture(path: Path) -> tuple[NDArray[Any], list[Colour], int]:
     """Pixels, palette and how much noise to allow."""
     image = open_image(read_bytes(path), path)
+    check_flat(image, path)
     noise = JPEG_NOISE if image.format == "JPEG" else 0
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "P":
@@ -122,13 +138,6 @@ def _in_mode(image: Image.Image, mode: str) -> Image.Image:
             converted, Image.new(mode, image.size), converted.getchannel("A").point(lambda a: 255 * (a > 0))
         )
     return converted
-
-
-def _from_nifti(path: Path) -> NDArray[Any]:
-    values = read_nifti(path)
-    if values.ndim != 2:
-        raise InputError(f"{path}: is in colour. Export it as a label image.")
-    return _whole(values.astype(np.float32))
 
 
 def _whole(values: NDArray[Any]) -> NDArray[np.float32]:

@@ -21,7 +21,7 @@ class SelfFusion:
             raise ValueError("Self-fusion needs the picture and the raters' names: give them to Drawings.")
         whole = (slice(0, drawings.masks.shape[2]), slice(0, drawings.masks.shape[3]))
         drawn = {
-            rater: Grading(masks, whole, bool(graded[-1]))
+            rater: Grading(masks, whole, tuple(graded.tolist()))
             for rater, masks, graded in zip(drawings.raters, drawings.masks, drawings.graded, strict=True)
         }
         result = self.model.predict(Photo.of(drawings.picture), drawn=drawn)

@@ -1,6 +1,8 @@
 """What is outlined, and all that is particular to it: the fundus, or any plain structures."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from cupdisc.errors import InputError
@@ -11,7 +13,38 @@ from cupdisc.tasks.plain.task import PlainTask
 
 __all__ = ["FUNDUS", "PlainTask", "task_of", "task_stored"]
 
+MOST_STRUCTURES = 255  # A label image's values.
 TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (FundusTask, PlainTask)}
+
+
+def task_for(
+    structures: str | Sequence[str] | None = None, nested: bool = False, window: str | Sequence[float] | None = None
+) -> Task:
+    """The task that a user's options name. Each list may be one text with commas."""
+    if structures is None:
+        if nested or window is not None:
+            raise InputError("--nested and --window are for structures of your own. Name them with --structures.")
+        return FUNDUS
+    return PlainTask(_names(structures), nested, None if window is None else _range(window))
+
+
+def _names(structures: str | Sequence[str]) -> tuple[str, ...]:
+    from cupdisc.datasets.labelling import as_word
+
+    names = tuple(name.strip() for name in (structures.split(",") if isinstance(structures, str) else structures))
+    if not all(names) or not 0 < len(names) == len(set(map(as_word, names))) <= MOST_STRUCTURES:
+        raise InputError(
+            f"--structures is {structures!r}. Give 1 to {MOST_STRUCTURES} different names, such as liver,tumour."
+        )
+    return names
+
+
+def _range(window: str | Sequence[float]) -> tuple[float, float]:
+    with suppress(ValueError, TypeError):
+        low, high = map(float, window.split(",") if isinstance(window, str) else window)
+        if -math.inf < low < high < math.inf:
+            return low, high
+    raise InputError(f"--window is {window!r}. Give the values that are black and white, such as --window=-1000,400.")
 
 
 def task_of(card: Card) -> Task:

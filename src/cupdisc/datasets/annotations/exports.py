@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from cupdisc.datasets.annotations.formats import read_files
-from cupdisc.datasets.annotations.outlines import Outlined, meaning
+from cupdisc.datasets.annotations.outlines import UNGRADABLE, Meaning, Outlined, meaning
 from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated
 from cupdisc.datasets.matching import PhotoFinder, masks_by_photo
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record, Source
@@ -16,7 +16,7 @@ from cupdisc.datasets.sources import with_conventions
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, visible_files
 from cupdisc.images.painted import MASK_SUFFIXES
-from cupdisc.images.storage import is_photo_file
+from cupdisc.task import Task
 
 EYE_TAGS = {"right": r"od|right( eye)?", "left": r"os|left( eye)?"}
 
@@ -45,15 +45,20 @@ class Verdict:
     tags: Sequence[str] = ()
 
 
-def read_exports(given: Sequence[tuple[str, Path]], photos: Path, dataset: str, choices: Choices) -> Dataset:
+def read_exports(
+    given: Sequence[tuple[str, Path]], photos: Path, dataset: str, choices: Choices, task: Task
+) -> Dataset:
     """Each export is a rater's name, which may be empty if the tool stores it, and a file or a folder."""
     if not photos.is_dir():
         raise InputError(f"{photos}: is no folder. Give --photos the folder of the graded photos.")
     findings = Findings()
-    exports = [export for rater, path in given if (export := _open(rater, path, findings))]
+    exports = [export for rater, path in given if (export := _open(rater, path, findings, task))]
     masks = {absolute(file) for export in exports for file in export.masks}
     root = absolute(photos)
-    finder = PhotoFinder((file for file in visible_files(root) if is_photo_file(file) and file not in masks), root)
+    pictures = filter(task.labelling().is_picture, visible_files(root))
+    finder = PhotoFinder((file for file in pictures if file not in masks), task, root)
+    if not finder.photos:
+        raise InputError(f"{photos}: holds no photo. Give --photos the folder of the graded photos.")
     verdicts: dict[Path, dict[str, Verdict]] = defaultdict(dict)
     first_in: dict[str, Export] = {}
     for export in exports:
@@ -71,17 +76,17 @@ def read_exports(given: Sequence[tuple[str, Path]], photos: Path, dataset: str, 
                     f"{export.path}: {verdict.rater} graded {verdict.photo.name} twice. If two people did, export each "
                     "job or person by itself, and give each its own --rater. Otherwise delete one grading."
                 )
-    records = [_record(photo, dataset, verdicts[photo]) for photo in finder.photos]
-    return Dataset(with_conventions(records, choices, findings), findings, [photos, *(path for _, path in given)])
+    records = [_record(photo, dataset, verdicts[photo], task) for photo in finder.photos]
+    return Dataset(with_conventions(records, choices, findings, task), findings, [photos, *(path for _, path in given)])
 
 
-def _open(rater: str, path: Path, findings: Findings) -> Export | None:
+def _open(rater: str, path: Path, findings: Findings, task: Task) -> Export | None:
     if not path.exists():
         findings.errors.append(f"{path}: there is no such file or folder. Check the path.")
         return None
     folder, files = (path, list(visible_files(path))) if path.is_dir() else (path.parent, [path])
     errors = len(findings.errors)
-    export = Export(rater, path, folder, files, read_files(files, folder, findings))
+    export = Export(rater, path, folder, files, read_files(files, folder, findings, task.labelling().words))
     return export if export.annotated or len(findings.errors) == errors else None
 
 
@@ -96,7 +101,7 @@ def _report_namesakes(rater: str, first: Export, second: Export, findings: Findi
         )
 
 
-def _record(photo: Path, dataset: str, verdicts: dict[str, Verdict]) -> Record:
+def _record(photo: Path, dataset: str, verdicts: dict[str, Verdict], task: Task) -> Record:
     tags = [tag.strip().lower() for verdict in verdicts.values() for tag in verdict.tags]
     eyes = [eye for eye, words in EYE_TAGS.items() if any(re.fullmatch(words, tag) for tag in tags)]
     return Record(
@@ -105,6 +110,7 @@ def _record(photo: Path, dataset: str, verdicts: dict[str, Verdict]) -> Record:
         {rater: verdict.source for rater, verdict in verdicts.items() if verdict.source},
         tuple(rater for rater, verdict in verdicts.items() if not verdict.source),
         eye=eyes[0] if len(eyes) == 1 else "",
+        task=task,
     )
 
 
@@ -122,26 +128,32 @@ def _verdicts(export: Export, finder: PhotoFinder, choices: Choices, findings: F
 
 def _drawn(export: Export, finder: PhotoFinder, choices: Choices, findings: Findings) -> Iterator[Verdict]:
     labels = Counter(shape.label for photo in export.annotated for shape in photo.shapes)
-    meanings = {label: meaning(label, choices) for label in labels if label}
-    if meanings and UNNAMED not in labels and not {"disc", "ungradable"} & set(meanings.values()):
+    task, names = finder.task, finder.task.structures
+    meanings = {label: meaning(label, choices, task) for label in labels}
+    needed: set[Meaning] = {UNNAMED, UNGRADABLE, *range(task.required or len(names))}
+    if meanings and not needed & set(meanings.values()):
         raise InputError(
-            f"{export.path}: none of its labels ({', '.join(labels)}) says disc. Give --disc-label and --cup-label."
+            f"{export.path}: none of its labels ({', '.join(labels)}) says {' or '.join(names[: task.required or None])}. "
+            + task.labelling().label_advice
         )
-    decided = [f"{label!r} as {kind or 'nothing'}" for label, kind in meanings.items()]
-    decided += ["the larger of two unnamed shapes as the disc, where none is labelled"] * (UNNAMED in labels)
+    said: dict[Meaning, str] = {**dict(enumerate(names)), UNGRADABLE: UNGRADABLE, None: "nothing"}
+    decided = [f"{label!r} as {said[kind]}" for label, kind in meanings.items() if label]
+    if UNNAMED in labels:
+        larger = "the larger of two " if task.nested and task.solid else ""
+        decided.append(f"{larger}unnamed shapes as the {names[0]}, where none is labelled")
     if decided:
         findings.notes.append(f"{export.path}: read {', '.join(decided)}.")
     if export.rater and len(inside := {photo.rater for photo in export.annotated if photo.shapes} - {""}) > 1:
         raise InputError(f"{export.path}: holds the work of {len(inside)} raters. Give it to --rater without a name.")
     graded = False
     for photo in export.annotated:
-        kinds = {meanings.get(shape.label, "unnamed") for shape in photo.shapes} - {None}
-        kinds |= {meaning(tag, choices) for tag in photo.tags} & {"ungradable"}
-        if not kinds:
+        kinds = {meanings[shape.label] for shape in photo.shapes} - {None}
+        kinds |= {meaning(tag, choices, task) for tag in photo.tags} & {UNGRADABLE}
+        if not kinds and task.required:
             if outlines := [shape.label for shape in photo.shapes if shape.paint]:
                 findings.warnings.append(
                     f"{photo.file}: {photo.photo} is left out for {export.rater or photo.rater or 'its rater'}, as "
-                    f"none of its labels ({', '.join(outlines)}) says disc or cup. Label them like the others."
+                    f"none of its labels ({', '.join(outlines)}) says {' or '.join(names)}. Label them like the others."
                 )
             continue
         if not (rater := export.rater or photo.rater):
@@ -151,7 +163,7 @@ def _drawn(export: Export, finder: PhotoFinder, choices: Choices, findings: Find
             )
         graded = True
         try:
-            source = None if "ungradable" in kinds else Outlined(photo, choices)
+            source = None if UNGRADABLE in kinds else Outlined(photo, choices)
             yield Verdict(_photo_of(photo, export.folder, finder, findings), rater, source, photo.tags)
         except InputError as error:
             findings.errors.append(f"{photo.file}: {error}")

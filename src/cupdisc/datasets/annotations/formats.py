@@ -1,14 +1,14 @@
 """Which tool wrote a file, and what is in it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from cupdisc.datasets.annotations import coco, cvat, imagej, label_studio, labelme
 from cupdisc.datasets.annotations.outlines import MALFORMED
 from cupdisc.datasets.annotations.shapes import Annotated, read_export, read_json
-from cupdisc.datasets.matching import TAG
+from cupdisc.datasets.matching import untagged
 from cupdisc.datasets.records import Findings
 from cupdisc.errors import InputError
 from cupdisc.files import open_archive
@@ -16,12 +16,12 @@ from cupdisc.files import open_archive
 EXPORT_SUFFIXES = (".json", ".xml", ".zip", ".roi")
 
 
-def read_files(files: Iterable[Path], folder: Path, findings: Findings) -> list[Annotated]:
+def read_files(files: Iterable[Path], folder: Path, findings: Findings, words: Collection[str]) -> list[Annotated]:
     found: list[Annotated] = []
     loose: dict[str, list[Annotated]] = defaultdict(list)  # ImageJ may keep a photo's two ROIs in two files.
     for file in (file for file in files if file.suffix.lower() in EXPORT_SUFFIXES):
         try:
-            for photo in _read_file(file, folder):
+            for photo in _read_file(file, folder, words):
                 (loose[photo.photo] if file.suffix.lower() == ".roi" else found).append(photo)
         except InputError as error:
             findings.errors.append(str(error))
@@ -32,14 +32,13 @@ def read_files(files: Iterable[Path], folder: Path, findings: Findings) -> list[
     ]
 
 
-def _read_file(file: Path, folder: Path) -> Iterable[Annotated]:
+def _read_file(file: Path, folder: Path, words: Collection[str]) -> Iterable[Annotated]:
     name = file.relative_to(folder)
     match file.suffix.lower():
         case ".xml":
             return cvat.read(file, read_export(file))
         case ".roi":
-            tagged = TAG.fullmatch(file.stem.lower())
-            stem, label = tagged.groups() if tagged else (file.stem, "")
+            stem, label = untagged(file.stem.lower(), words) or (file.stem, "")
             return imagej.read(file, name.with_stem(stem).as_posix(), [(label, read_export(file))])
         case ".zip":
             with open_archive(file) as archive:

@@ -1,36 +1,35 @@
-"""From labelled shapes to a disc and a cup."""
+"""From labelled shapes to a task's structures."""
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Shape
-from cupdisc.datasets.grading import Grading, Patch, on_one_window, whole_disc
+from cupdisc.datasets.grading import Grading, Patch, stacked
 from cupdisc.datasets.records import Choices
-from cupdisc.datasets.sources import absent_cup
 from cupdisc.errors import InputError
-from cupdisc.geometry import STRUCTURES, Mask, enclosing, filled, reframe
+from cupdisc.geometry import reframe
+from cupdisc.task import Task
 
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, SyntaxError, OverflowError, RecursionError)
-USUAL_LABELS = {
-    "disc": r"(optic)?(dis[ck]|nervehead)(margin|outline|boundary|edge)?|od|onh",
-    "cup": r"(optic)?cup(margin|outline|boundary|edge)?|oc|excavation",
-    "ungradable": r"(un|not)grade?able",
-}
+UNGRADABLE = "ungradable"
+
+Meaning = int | str | None  # A structure's index, UNGRADABLE, UNNAMED, or None for any other label.
 
 
-def meaning(label: str, choices: Choices) -> str | None:
-    """ "disc", "cup", "ungradable", or None for any other label."""
-    for structure, chosen in (("disc", choices.disc_label), ("cup", choices.cup_label)):
-        if chosen and chosen.strip().casefold() == label.strip().casefold():
+def meaning(label: str, choices: Choices, task: Task) -> Meaning:
+    if label == UNNAMED:
+        return UNNAMED
+    chosen = {task.structures.index(name): own.strip().casefold() for name, own in choices.labels.items()}
+    for structure, own in chosen.items():
+        if own == label.strip().casefold():
             return structure
-    letters = re.sub("[^a-z]", "", label.lower())
-    overruled = {"disc": choices.disc_label, "cup": choices.cup_label}
-    return next(
-        (name for name, usual in USUAL_LABELS.items() if re.fullmatch(usual, letters) and not overruled.get(name)), None
-    )
+    if (usual := task.labelling().labelled(label)) is not None and usual not in chosen:
+        return usual
+    return UNGRADABLE if re.fullmatch("(un|not)grade?able", re.sub("[^a-z]", "", label.lower())) else None
 
 
 @dataclass(frozen=True)
@@ -45,35 +44,28 @@ class Outlined:
         """Older CVAT, and whatever wrote a COCO file, give themselves away by a size that is a quarter turn off."""
         return self.annotated.as_stored or (self.annotated.size == shape[::-1] != shape)
 
-    def read(self, shape: tuple[int, int]) -> Grading:
+    def read(self, shape: tuple[int, int], task: Task) -> Grading:
         size = self.annotated.size
         if size and size != shape:
             raise InputError(
                 f"{self}: was drawn on {size[1]} by {size[0]} pixels, but the photo is {shape[1]} by {shape[0]}. "
                 "Give the photos that the grader saw."
             )
-        kinds: dict[str | None, list[Shape]] = defaultdict(list)
+        return task.labelling().read_shapes(self, shape)
+
+    def by_meaning(self, task: Task) -> defaultdict[Meaning, list[Shape]]:
+        shapes = defaultdict(list)
         for drawing in self.annotated.shapes:
-            kinds[meaning(drawing.label, self.choices) if drawing.label else UNNAMED].append(drawing)
-        # A box or a point beside an outline of the same label is only a marker.
-        discs, cups = (
-            [self._paint(drawing, shape) for drawing in _outlines(kinds[kind]) or kinds[kind]] for kind in STRUCTURES
-        )
-        unnamed = _outlines(kinds[UNNAMED])
-        if len(unnamed) == 2 and not discs and not cups:
-            patches = sorted((self._paint(drawing, shape) for drawing in unnamed), key=lambda patch: patch[0].sum())
-            cups, discs = patches[:1], patches[1:]
-        elif not discs:
-            raise InputError(
-                f"{self}: no shape is labelled as the disc. Label one, or name its label with --disc-label."
-            )
-        elif unnamed and not cups:
-            raise InputError(f"{self}: has a shape with no label, and no cup. Label it, or delete it.")
-        drawn_cup = _joined(cups) if cups else absent_cup(self.choices.missing_cup, self)
-        disc, cup, window = on_one_window(_joined(discs), drawn_cup)
-        cup = self._one_piece(cup, "cup")
-        disc = self._one_piece(whole_disc(disc, cup), "disc")
-        return Grading.of((disc, window), (cup, window) if drawn_cup else None, self)
+            shapes[meaning(drawing.label, self.choices, task)].append(drawing)
+        return shapes
+
+    def paint(self, drawings: Sequence[Shape], shape: tuple[int, int]) -> Patch | None:
+        """All that they cover. A box or a point beside an outline is only a marker."""
+        if not drawings:
+            return None
+        outlines = [drawing for drawing in drawings if drawing.paint] or drawings
+        masks, window = stacked([self._paint(drawing, shape) for drawing in outlines])
+        return np.logical_or.reduce(masks), window
 
     def _paint(self, drawing: Shape, shape: tuple[int, int]) -> Patch:
         if drawing.paint is None:
@@ -86,18 +78,3 @@ class Outlined:
             raise InputError(f"{self}: {drawing.label or 'a shape'} is damaged ({error}). Export it again.") from error
         rows, columns = (slice(span.start, min(span.stop, limit)) for span, limit in zip(window, shape, strict=True))
         return reframe(mask, window, (rows, columns)), (rows, columns)
-
-    def _one_piece(self, mask: Mask, structure: str) -> Mask:
-        largest = filled(mask, largest_only=True)
-        if np.count_nonzero(mask & ~largest) > 0.2 * np.count_nonzero(largest):
-            raise InputError(f"{self}: has two separate {structure}s. Delete one.")
-        return largest
-
-
-def _outlines(shapes: list[Shape]) -> list[Shape]:
-    return [shape for shape in shapes if shape.paint]
-
-
-def _joined(patches: list[Patch]) -> Patch:
-    window = enclosing(window for _, window in patches)
-    return np.any([reframe(*patch, window) for patch in patches], 0), window

@@ -47,7 +47,7 @@ class Annotated:
 
 
 def polygon(points: Floats | Sequence[Any]) -> Paint:
-    def paint(height: int, width: int) -> Patch:  # Not before: a shape that is no disc or cup may be anything.
+    def paint(height: int, width: int) -> Patch:  # Not before: a shape that is none of the structures may be anything.
         corners = np.array(points, float).reshape(-1, 2)
         if len(corners) < 3 or not np.isfinite(corners).all():
             raise ValueError("a polygon needs three corners")

@@ -3,16 +3,18 @@
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from cupdisc.datasets.records import Choices, Findings, Record, Source
 from cupdisc.files import absolute, visible_files
+from cupdisc.task import Task
 
 PICTURE = r"\.(?:jpe?g|png|tiff?|bmp)"
 
 
 class Tree:
-    def __init__(self, folder: Path, choices: Choices, findings: Findings) -> None:
-        self.folder, self.choices, self.findings = absolute(folder), choices, findings
+    def __init__(self, folder: Path, choices: Choices, findings: Findings, task: Task) -> None:
+        self.folder, self.choices, self.findings, self.task = absolute(folder), choices, findings, task
         self.files = list(visible_files(self.folder))
         # From the folder's own name down, as users often point at one part of a download.
         self._names = [path.relative_to(self.folder.parent).as_posix().lower() for path in self.files]
@@ -24,6 +26,6 @@ class Tree:
             (path, match) for path, name in zip(self.files, self._names, strict=True) if (match := ending.search(name))
         )
 
-    def record(self, photo: Path, sources: Mapping[str, Source], **about: str) -> Record:
+    def record(self, photo: Path, sources: Mapping[str, Source], **about: Any) -> Record:
         named = {f"{self.folder.name}/{rater}": source for rater, source in sources.items()}
-        return Record(photo, self.folder.name, named, (), **about)
+        return Record(photo, self.folder.name, named, task=self.task, **about)

@@ -15,6 +15,7 @@ from cupdisc.tasks.fundus.measures.setting import Landmarks
 
 if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
+    from cupdisc.datasets.labelling import Labelling
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
     from cupdisc.modelfile import Card
@@ -55,6 +56,11 @@ class FundusTask(Task):
         from cupdisc.tasks.fundus.tabulation import FundusTabulation
 
         return FundusTabulation(self)
+
+    def labelling(self) -> Labelling:
+        from cupdisc.tasks.fundus.data.labelling import FundusLabelling
+
+        return FundusLabelling(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.fundus.framing import DiscFraming

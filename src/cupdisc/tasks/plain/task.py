@@ -16,6 +16,7 @@ from cupdisc.tasks.plain.measures import PlainMeasures, areas, columns_for, meas
 
 if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
+    from cupdisc.datasets.labelling import Labelling
     from cupdisc.datasets.records import Record
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
@@ -65,6 +66,11 @@ class PlainTask(Task):
         from cupdisc.tasks.plain.tabulation import PlainTabulation
 
         return PlainTabulation(self)
+
+    def labelling(self) -> Labelling:
+        from cupdisc.tasks.plain.labelling import PlainLabelling
+
+        return PlainLabelling(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.plain.framing import WholePicture

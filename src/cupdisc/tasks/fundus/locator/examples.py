@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cupdisc.datasets.synthetic import SyntheticEye
 from cupdisc.geometry import Crop, Floats
 from cupdisc.images.photo import Photo, as_photo
 from cupdisc.parallel import in_parallel
+from cupdisc.tasks.fundus.data.synthetic import SyntheticEye
 from cupdisc.tasks.fundus.locator.photos import TrainingPhoto
 from cupdisc.training.data.cache import Cache, Load
 

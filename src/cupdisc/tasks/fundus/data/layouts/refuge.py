@@ -7,7 +7,7 @@ from pathlib import Path
 
 from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.records import Record
-from cupdisc.datasets.sources import LabelImage, MaskPair
+from cupdisc.datasets.sources import LabelImage, MaskFiles
 from cupdisc.files import common_folder
 from cupdisc.tables import read_table
 
@@ -75,7 +75,7 @@ def read_seven_raters(tree: Tree) -> list[Record]:
         files = {
             k: [photo.with_name(f"{match[2]}_seg_{part}_{k}.png") for part in ("disc", "cup")] for k in range(1, 8)
         }
-        masks = {f"r{k}": MaskPair(disc, cup) for k, (disc, cup) in files.items() if disc.exists() or cup.exists()}
+        masks = {f"r{k}": MaskFiles((disc, cup)) for k, (disc, cup) in files.items() if disc.exists() or cup.exists()}
         records.append(
             tree.record(photo, masks, split=split, diagnosis=DIAGNOSES.get(labels.get((split, match[2]), ""), ""))
         )

@@ -6,7 +6,9 @@ from pathlib import Path
 from cupdisc.datasets.grading import Grading, Patch
 from cupdisc.datasets.layouts.tree import PICTURE, Tree
 from cupdisc.datasets.records import Record
-from cupdisc.datasets.sources import painted_for
+from cupdisc.task import Task
+from cupdisc.tasks.fundus.data.masks import painted_for
+from cupdisc.tasks.fundus.data.outlines import mended
 
 TWO_VOTES = 96  # Between the greys of one vote and of two. A tie is inside.
 
@@ -30,8 +32,8 @@ class Votes:
     def __str__(self) -> str:
         return str(self.disc.parent)
 
-    def read(self, shape: tuple[int, int]) -> Grading:
-        return Grading.of(_majority(self.disc, shape), _majority(self.cup, shape), self)
+    def read(self, shape: tuple[int, int], task: Task) -> Grading:
+        return mended(_majority(self.disc, shape), _majority(self.cup, shape), self)
 
 
 def _majority(path: Path, shape: tuple[int, int]) -> Patch:

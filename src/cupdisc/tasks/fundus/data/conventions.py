@@ -3,20 +3,24 @@
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import islice, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import ImageColor
 
+from cupdisc.datasets.records import Choices
 from cupdisc.errors import InputError
 from cupdisc.geometry import Mask
+from cupdisc.images.labels import JPEG_NOISE
 from cupdisc.images.masks import PALETTE
-from cupdisc.images.painted import JPEG_NOISE, Colour, Painted, describe, gap, grey
+from cupdisc.images.painted import Colour, Painted, colour_named, describe, gap, grey, read_painted
 
 OPTION = "Say which is which with --mask-values BACKGROUND,RIM,CUP, which `cupdisc convert` takes for any data set."
 OURS = [(*PALETTE[start : start + 3], 255) for start in (0, 3, 6)]
 CLEAR_MAJORITY = 0.7
+FILES_TO_DECIDE_BY = 7
 
 
 class Convention(NamedTuple):
@@ -44,14 +48,10 @@ USUAL = (Convention(grey(0), grey(1), grey(2)), Convention(*OURS))
 
 def declared(text: str) -> Convention:
     with suppress(ValueError):
-        colours = [_colour_named(part.strip()) for part in text.split(",")]
+        colours = [colour_named(part.strip()) for part in text.split(",")]
         if len(colours) == len(set(colours)) == 3:
             return Convention(*colours)
     raise InputError(f"--mask-values is {text!r}. Give three different values, such as 255,128,0 or black,red,#00ff00.")
-
-
-def _colour_named(name: str) -> Colour:
-    return grey(int(name)) if name.isdigit() else (*ImageColor.getrgb(name), 255)[:4]
 
 
 def outwardness(region: Mask, other: Mask) -> float:
@@ -90,3 +90,44 @@ def agreed(found: Sequence[Convention], where: str) -> Convention:
             f"{where}: some masks have {winner}, and others {others[0][0]}. Export them all alike. {OPTION}"
         )
     return winner
+
+
+def decide_convention(paths: Sequence[Path], choices: Choices, where: str) -> Convention:
+    if choices.mask_values:
+        return declared(choices.mask_values)
+    stride = max(1, len(paths) // FILES_TO_DECIDE_BY)
+    spread = (path for start in range(stride) for path in paths[start::stride])
+    return agreed(list(islice(filter(None, map(_convention_if_readable, spread)), FILES_TO_DECIDE_BY)), where)
+
+
+def assumed_convention(paths: Sequence[Path], usual: Sequence[Convention] = ()) -> Convention | None:
+    """Where geometry cannot tell: the first usual convention that has the masks' values, or one paint as the disc."""
+    readable = []
+    for path in paths[:: max(1, len(paths) // FILES_TO_DECIDE_BY**2)]:
+        with suppress(InputError):
+            readable.append(read_painted(path))
+    return usual_convention(readable, usual)
+
+
+def usual_convention(masks: Sequence[Painted], usual: Sequence[Convention] = ()) -> Convention | None:
+    backgrounds = Counter(painted.background for painted in masks)
+    paints = {paint for painted in masks for paint in painted.paints()}
+    background = max(backgrounds, key=backgrounds.__getitem__, default=grey(0))
+    paints = (paints | backgrounds.keys()) - {background}
+    plain = [*USUAL, *usual]
+    if len(paints) == 1:  # What lies on the background is the disc, whatever its value means elsewhere.
+        plain = [known for known in plain if (background, min(paints)) in pairwise(known)]
+    else:
+        plain = [known for known in plain if known.background == background]
+    if len(paints) < 2:
+        unused = sorted(
+            map(grey, (0, 64, 128, 255)), key=lambda new: -min(gap(new, old) for old in (background, *paints))
+        )
+        plain.append(Convention(*[background, *paints, *unused][:3]))
+    return next((convention for convention in plain if {background, *paints} <= set(convention)), None)
+
+
+def _convention_if_readable(path: Path) -> Convention | None:
+    with suppress(InputError):  # It is reported when its photo is checked.
+        return convention_of(read_painted(path))
+    return None

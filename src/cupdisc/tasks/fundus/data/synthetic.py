@@ -15,6 +15,7 @@ from cupdisc.datasets.sources import LabelImage
 from cupdisc.geometry import Floats, Pixels, sigmoid
 from cupdisc.images.masks import to_labels, write_labels
 from cupdisc.tables import write_table
+from cupdisc.tasks.fundus.task import FUNDUS
 
 PHOTO_SIZE = 512
 GLAUCOMA_FROM = 0.6  # The ratio at which half of the synthetic eyes are labelled glaucoma.
@@ -122,6 +123,7 @@ def write_synthetic_eyes(folder: Path, photos: int, seed: int, raters: Mapping[s
                 split=split,
                 patient=name,
                 diagnosis=diagnosis,
+                task=FUNDUS,
             )
         )
         truths.append({"photo": f"photos/{name}.jpg", "mask": f"truth/{name}.png", "vcdr": eye.vcdr})

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cupdisc.datasets.layouts.tree import PICTURE, Tree
 from cupdisc.datasets.records import Record
-from cupdisc.datasets.sources import MaskPair
+from cupdisc.datasets.sources import MaskFiles
 from cupdisc.tables import read_table
 
 
@@ -27,10 +27,11 @@ def read(tree: Tree) -> list[Record]:
     for photo, match in tree.find(rf"(train|test)/1\.0_[^/]+/(\w+)/([^/]+){PICTURE}") if masks else ():
         key = (match[1], *_key(match[2], match[3]))
         pairs = {
-            rater: MaskPair(
-                files.get("disc") or files["cup"].parent.with_name("Disc") / files["cup"].name,
-                files.get("cup"),
-                tree.choices.missing_cup,
+            rater: MaskFiles(
+                (
+                    files.get("disc") or files["cup"].parent.with_name("Disc") / files["cup"].name,
+                    files.get("cup") or tree.choices.missing,
+                )
             )
             for rater, files in masks[key].items()
         }

@@ -14,6 +14,8 @@ from cupdisc.datasets.records import Record, Source
 from cupdisc.errors import InputError
 from cupdisc.geometry import Mask, Pixels, window_of
 from cupdisc.images.photo import as_photo
+from cupdisc.task import Task
+from cupdisc.tasks.fundus.data.outlines import mended
 
 INK_THRESHOLDS = (30, 25, 20, 15)  # JPEG noise reaches 29, and low ones fuse close curves: lower only on failure.
 LEAST_INK_PIXELS = 100
@@ -52,7 +54,7 @@ class Drawing:
     def __str__(self) -> str:
         return str(self.copy)
 
-    def read(self, shape: tuple[int, int]) -> Grading | None:
+    def read(self, shape: tuple[int, int], task: Task) -> Grading | None:
         clean, drawn = _clean(self.photo, self.photo.stat().st_mtime_ns), as_photo(self.copy).pixels
         if drawn.shape != clean.shape:
             raise InputError(f"{self}: is not the size of {self.photo.name}. Download it again.")
@@ -64,7 +66,7 @@ class Drawing:
         window = window_of(ink, margin=int(0.05 * min(shape)))
         for threshold in INK_THRESHOLDS:
             if found := _regions(_without_specks(change[window] > threshold)):
-                return Grading.of((found[0], window), (found[1], window), self)
+                return mended((found[0], window), (found[1], window), self)
         raise InputError(f"{self}: its ink does not make two closed curves. Move it out of the folder to leave it out.")
 
 

@@ -12,6 +12,8 @@ from cupdisc.errors import InputError
 from cupdisc.geometry import fill_polygon
 from cupdisc.people import eye_named
 from cupdisc.tables import read_table
+from cupdisc.task import Task
+from cupdisc.tasks.fundus.data.outlines import mended
 
 DIAGNOSES = {"0": "normal", "1": "glaucoma", "2": "suspect"}
 
@@ -47,8 +49,8 @@ class Contours:
     def __str__(self) -> str:
         return f"{self.disc} and {self.cup.name}"
 
-    def read(self, shape: tuple[int, int]) -> Grading:
-        return Grading.of(_polygon(self.disc, shape), _polygon(self.cup, shape), self)
+    def read(self, shape: tuple[int, int], task: Task) -> Grading:
+        return mended(_polygon(self.disc, shape), _polygon(self.cup, shape), self)
 
 
 def _polygon(path: Path, shape: tuple[int, int]) -> Patch:

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from cupdisc.datasets.layouts.riga import customary_split
 from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.records import Record
 from cupdisc.datasets.sources import LabelImage
 from cupdisc.tables import Row, read_table
+from cupdisc.tasks.fundus.data.layouts.riga import customary_split
 
 
 def read(tree: Tree) -> list[Record]:

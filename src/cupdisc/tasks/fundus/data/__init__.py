@@ -1,0 +1,1 @@
+"""Fundus data sets: their layouts, what their masks mean, and synthetic eyes."""
