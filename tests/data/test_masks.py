@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import cupdisc
-from cupdisc.datasets.conventions import convention_of
 from cupdisc.datasets.sources import LabelImage
 from cupdisc.images.painted import read_painted
+from cupdisc.tasks import FUNDUS
+from cupdisc.tasks.fundus.data.conventions import convention_of
 from helpers import CUP, DISC, HEIGHT, WIDTH, assert_drawn, converted, labels, oval, painted, photo, rows, save, write
 
 COLOURS = [(255, 255, 255), (200, 0, 0), (0, 160, 0)]
@@ -57,7 +58,7 @@ def test_every_convention_gives_the_same_outlines(tmp_path, name):
 def test_any_three_greys_are_worked_out_from_geometry(tmp_path_factory, values, lean):
     cup = (DISC[0] + lean, *CUP[1:])
     path = save(tmp_path_factory.getbasetemp() / "greys.png", painted(values, cup=cup))
-    grading = LabelImage(path, convention=convention_of(read_painted(path))).read((HEIGHT, WIDTH))
+    grading = LabelImage(path, convention=convention_of(read_painted(path))).read((HEIGHT, WIDTH), FUNDUS)
     assert (grading.labels((HEIGHT, WIDTH)) == labels(cup=cup)).all()
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 import cupdisc
 from cupdisc.datasets.matching import PhotoFinder
+from cupdisc.tasks import FUNDUS
 from helpers import labels, photo, rows, save, write
 
 ROOT = Path("/study/fundus").absolute()
@@ -14,7 +15,7 @@ HASH = "0123456789abcdef" * 2
 
 
 def find(name, *photos, root=ROOT):
-    return PhotoFinder([root / photo for photo in photos], root).find(name)[0].relative_to(root).as_posix()
+    return PhotoFinder([root / photo for photo in photos], FUNDUS, root).find(name)[0].relative_to(root).as_posix()
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,6 @@ from typing import Any
 
 from cupdisc.datasets.cases import Case, open_record
 from cupdisc.datasets.checks import survey
-from cupdisc.datasets.orientation import read_upright
 from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import NothingDrawnError, raise_all
 from cupdisc.evaluation.pictures import case_view
@@ -61,7 +60,7 @@ def mask_scorer(masks: Mapping[Path, Source], fusion: Fusion) -> Scorer:
     def scorer(case: Case) -> Scored:
         source = masks.get(case.record.photo)
         try:
-            grading = read_upright(source, case.record.photo, case.shape) if source else None
+            grading = case.read(source) if source else None
         except NothingDrawnError:
             grading = None
         truth = Truth.of(case, fusion, grading.window if grading else None)

@@ -1,4 +1,4 @@
-"""Writing label images: 0 background, 1 rim, 2 cup."""
+"""Label images: 0 is the background, and 1, 2, ... are the structures."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from PIL import Image
 
 from cupdisc.geometry import Mask, Pixels
 
-PALETTE = bytes([0, 0, 0, 86, 180, 233, 240, 228, 66])
+PALETTE = bytes.fromhex("000000 56b4e9 f0e442 d55e00 009e73 cc79a7 0072b2 e69f00")  # Okabe and Ito's colours.
 
 
 def palette_for(structures: int) -> bytes:
@@ -21,7 +21,7 @@ def to_labels(structures: Mask) -> Pixels:
 
 def write_labels(labels: Pixels, path: Path) -> None:
     image = Image.fromarray(labels)
-    image.putpalette(PALETTE)
+    image.putpalette(palette_for(max(int(labels.max()), 2)))
     path.parent.mkdir(parents=True, exist_ok=True)
     image.save(path, "PNG", compress_level=1)
 

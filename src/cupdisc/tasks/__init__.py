@@ -11,7 +11,7 @@ from cupdisc.task import Task
 from cupdisc.tasks.fundus.task import FUNDUS, FundusTask
 from cupdisc.tasks.plain.task import PlainTask
 
-__all__ = ["FUNDUS", "PlainTask", "task_of", "task_stored"]
+__all__ = ["FUNDUS", "PlainTask", "task_for", "task_of", "task_stored"]
 
 MOST_STRUCTURES = 255  # A label image's values.
 TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (FundusTask, PlainTask)}

@@ -130,10 +130,11 @@ def _drawn(export: Export, finder: PhotoFinder, choices: Choices, findings: Find
     labels = Counter(shape.label for photo in export.annotated for shape in photo.shapes)
     task, names = finder.task, finder.task.structures
     meanings = {label: meaning(label, choices, task) for label in labels}
-    needed: set[Meaning] = {UNNAMED, UNGRADABLE, *range(task.required or len(names))}
+    wanted = names[: task.required or None]
+    needed: set[Meaning] = {UNNAMED, UNGRADABLE, *range(len(wanted))}
     if meanings and not needed & set(meanings.values()):
         raise InputError(
-            f"{export.path}: none of its labels ({', '.join(labels)}) says {' or '.join(names[: task.required or None])}. "
+            f"{export.path}: none of its labels ({', '.join(labels)}) says {' or '.join(wanted)}. "
             + task.labelling().label_advice
         )
     said: dict[Meaning, str] = {**dict(enumerate(names)), UNGRADABLE: UNGRADABLE, None: "nothing"}

@@ -28,7 +28,7 @@ def pseudo_labelled(photos: Sequence[UngradedPhoto], teacher: Model, cutter: Cut
         crop = result.consensus.crop
         distances = np.array([_distances(result.raters[rater], crop, cutter) for rater in teacher.panel])
         return result.quality, Example(
-            Record(ungraded.path, f"ungraded {ungraded.dataset}", {}),
+            Record(ungraded.path, f"ungraded {ungraded.dataset}", {}, task=teacher.task),
             crop,
             cutter.patch(photo, crop),
             cutter.cache.keep(distances),

@@ -1,5 +1,6 @@
 """A disc and a cup from mask files, in whatever values they were painted."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from cupdisc.datasets.sources import MaskFiles, check_size
 from cupdisc.errors import InputError
 from cupdisc.geometry import filled
 from cupdisc.images.painted import Painted, describe, gap, painted_array, read_painted
-from cupdisc.tasks.fundus.data.conventions import OURS, Convention, convention_of, outwardness, usual_convention
+from cupdisc.tasks.fundus.data.conventions import OURS, USUAL, Convention, convention_of, outwardness, usual_convention
 from cupdisc.tasks.fundus.data.outlines import absent_cup, mended
 
 
@@ -56,6 +57,9 @@ def of_labels(painted: Painted, convention: Convention | None, where: object, cu
 
 def of_array(values: NDArray[Any], where: str) -> Grading:
     painted = painted_array(values)
+    with suppress(InputError):  # Most are as the manual has them, however little rim there is to show it.
+        if values.max() <= 2:
+            return of_labels(painted, USUAL[0], where)
     if not (convention := convention_of(painted) or usual_convention([painted])):
         shown = ", ".join(map(describe, [painted.background, *painted.paints()][:6]))
         raise InputError(f"{where}: holds {shown}. Give 0 for the background, 1 for the rim and 2 for the cup.")
