@@ -1,6 +1,6 @@
 """`cupdisc.measure_masks`: the measures of outlines that people drew."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,20 +21,27 @@ from cupdisc.panels import own_name
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import log
 from cupdisc.tables import write_table
-from cupdisc.tasks import FUNDUS
+from cupdisc.tasks import task_for
 
 
 def measure_masks(
-    masks: Paths, out: str | Path, *, mask_values: str | None = None, overwrite: bool = False
+    masks: Paths,
+    out: str | Path,
+    *,
+    structures: str | Sequence[str] | None = None,
+    nested: bool = False,
+    mask_values: str | None = None,
+    overwrite: bool = False,
 ) -> list[dict[str, Any]]:
     """Measure label images (files, folders, or a table with a mask column), or every outline of a data set.
 
     Returns the rows of `measurements.csv`, which has `predict`'s columns and the rater.
     """
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
-    tabulation = FUNDUS.tabulation()
-    if all(is_dataset(path, FUNDUS) for path in inputs):
-        data, own = read_datasets(inputs, choices, task=FUNDUS), []
+    task = task_for(structures, nested, None)
+    tabulation = task.tabulation()
+    if all(is_dataset(path, task) for path in inputs):
+        data, own = read_datasets(inputs, choices, task=task), []
         claim_folder(out, overwrite, files_read(data))
         rows = _of_dataset(data, tabulation)
     else:
@@ -62,13 +69,14 @@ def _of_dataset(data: Dataset, tabulation: Tabulation) -> list[dict[str, Any]]:
 
 
 def _of_files(entries: list[Entry], root: Path, choices: Choices, tabulation: Tabulation) -> Iterator[dict[str, Any]]:
-    convention = FUNDUS.labelling().convention([Path(entry.path) for entry in entries], choices, str(root))
+    task = tabulation.task
+    convention = task.labelling().convention([Path(entry.path) for entry in entries], choices, str(root))
     log.info("Read the masks as %s.", convention)
 
     def row(entry: Entry) -> dict[str, Any]:
         about = entry.about(tabulation.columns) | {"photo": as_text(entry.shown), "mask": as_text(entry.path)}
         try:
-            grading = LabelImage(Path(entry.path), convention=convention).read(None, FUNDUS)
+            grading = LabelImage(Path(entry.path), convention=convention).read(None, task)
         except InputError as error:
             return about | failure("unreadable", str(error).removeprefix(f"{entry.path}: "))["row"]
         return with_eye_source(about | tabulation.of_drawing(grading, entry.eye, entry.mm_per_pixel, None), about)

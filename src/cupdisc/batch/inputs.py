@@ -152,8 +152,9 @@ def _entries(given: Path, column: str, ours: Collection[str], problems: list[str
 
 def _walk(folder: Path, column: str) -> Iterator[Entry]:
     skipped: Counter[str] = Counter()
+    suffixes = (*ARRAY_SUFFIXES, *MASK_SUFFIXES) if column == "mask" else ARRAY_SUFFIXES
     for path in visible_files(folder):
-        if is_photo_file(path) or path.name.lower().endswith(MASK_SUFFIXES if column == "mask" else ARRAY_SUFFIXES):
+        if is_photo_file(path) or path.name.lower().endswith(suffixes):
             yield Entry(str(absolute(path)), path.as_posix())
         else:
             skipped[path.suffix.lower() or "no extension"] += 1

@@ -13,6 +13,7 @@ from cupdisc.datasets.grading import Grading
 from cupdisc.errors import InputError
 from cupdisc.files import checksum, replacing
 from cupdisc.geometry import Mask, Pixels, Window
+from cupdisc.images.masks import from_labels
 from cupdisc.images.storage import DECODING_ERRORS, open_image, read_bytes
 from cupdisc.task import Task
 
@@ -23,8 +24,10 @@ def stored_mask(out: Path, record: Record, task: Task) -> Grading | None:
         return None
     labels, *by_structure = map(_labels, paths)
     if by_structure:
-        return grading_of(np.stack(by_structure) > 0, labels.shape, task, str(paths[0]))
-    return grading_of(labels if labels.max() <= len(task.structures) else paths[0], labels.shape, task, str(paths[0]))
+        return Grading.of_masks(np.stack(by_structure) > 0)
+    if labels.max() > len(task.structures):  # A person has saved it in other values.
+        return grading_of(paths[0], labels.shape, task, str(paths[0]))
+    return Grading.of_masks(from_labels(labels, len(task.structures), task.nested))
 
 
 def replace_masks(

@@ -18,6 +18,7 @@ from cupdisc.images.dicom import Dicom
 from cupdisc.images.nifti import is_nifti, read_nifti
 from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, is_dicom, open_image, read_bytes, too_large
 
+LEAST_OPAQUE = 0.2
 TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # By EXIF orientation: the stored axes to reverse, and whether then to swap rows with columns.
 TURNS: dict[int, tuple[tuple[int, ...], bool]] = {
@@ -50,7 +51,7 @@ class Raw:
         shape, array = array.shape, np.atleast_3d(array)
         if array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]:
             array = np.moveaxis(array, 0, 2)
-        if len(shape) < 2 or array.ndim != 3 or array.shape[2] > 4 or not array.size or array.dtype.kind not in "uif":
+        if len(shape) < 2 or not array.size or array.dtype.kind not in "uif" or not _is_one_picture(array):
             raise InputError(
                 f"{name} is {array.dtype} of shape {shape}. Give one picture as (height, width) or (height, width, 3) "
                 "numbers; of a volume, give each slice by itself."
@@ -59,6 +60,13 @@ class Raw:
             raise InputError(f"{name} holds no finite number. Export it again.")
         values = array[..., :3] if array.shape[2] >= 3 else array[..., 0]
         return cls(values.astype(values.dtype.newbyteorder("="), copy=False), name, *array.shape[:2])
+
+
+def _is_one_picture(array: NDArray[Any]) -> bool:
+    """A second or fourth channel is alpha, of which much is opaque, or else one more slice of a volume."""
+    if array.ndim != 3 or array.shape[2] > 4:
+        return False
+    return array.shape[2] % 2 == 1 or np.mean(array[..., -1] == array[..., -1].max()) > LEAST_OPAQUE
 
 
 def read_raw(source: PictureLike, least_side: int | None = None) -> Raw:
