@@ -8,7 +8,7 @@ from cupdisc.version import __version__
 
 if TYPE_CHECKING:
     from cupdisc.api.compare import compare
-    from cupdisc.api.datasets import check, convert, read_datasets, synthesise
+    from cupdisc.api.datasets import check, convert, from_arrays, read_datasets, synthesise
     from cupdisc.api.evaluate import compare_raters, evaluate
     from cupdisc.api.fusions import fuse, fusion_named
     from cupdisc.api.info import info
@@ -16,14 +16,14 @@ if TYPE_CHECKING:
     from cupdisc.api.measure import measure_masks
     from cupdisc.api.predict import demo, draw_report, predict
     from cupdisc.api.train import train
+    from cupdisc.datasets.synthetic import SyntheticRater
     from cupdisc.inference.model import Model
     from cupdisc.inference.result import Result, table
-    from cupdisc.tasks.fundus.data.synthetic import SyntheticRater
 
 # Imported on first use, so that `cupdisc --help` and each worker load only what they need.
 _HOMES = {
     "api.compare": ["compare"],
-    "api.datasets": ["check", "convert", "read_datasets", "synthesise"],
+    "api.datasets": ["check", "convert", "from_arrays", "read_datasets", "synthesise"],
     "api.evaluate": ["compare_raters", "evaluate"],
     "api.fusions": ["fuse", "fusion_named"],
     "api.info": ["info"],
@@ -31,7 +31,7 @@ _HOMES = {
     "api.measure": ["measure_masks"],
     "api.predict": ["demo", "draw_report", "predict"],
     "api.train": ["train"],
-    "tasks.fundus.data.synthetic": ["SyntheticRater"],
+    "datasets.synthetic": ["SyntheticRater"],
     "inference.model": ["Model"],
     "inference.result": ["Result", "table"],
 }

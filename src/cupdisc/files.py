@@ -23,11 +23,11 @@ MAX_UNPACKED_BYTES = 300_000_000
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 OUTPUT_MARK = "# Written by cupdisc. Results may show patients' eyes: keep them out of git.\n*\n"
 
-Paths = str | Path | Iterable[str | Path]
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def as_paths(paths: Paths) -> list[Path]:
-    return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else [Path(path) for path in paths]
 
 
 @contextmanager

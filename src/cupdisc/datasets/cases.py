@@ -1,10 +1,11 @@
 """A record with its photo and outlines opened."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.grading import Grading, Patch
 from cupdisc.datasets.orientation import read_upright
 from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import InputError
@@ -68,11 +69,20 @@ class Case:
         return Drawings(masks, graded, picture, tuple(self.gradings), self.record.diagnosis, self.task.nested)
 
     def reference(self, fusion: Fusion) -> Grading:
-        """The adjudicator's outline, or else the merged one."""
-        return self.adjudicated if self.adjudicated and all(self.adjudicated.graded) else self.fused(fusion)[0]
+        """The adjudicator's outline, or else the merged one, even if the raters agree on nothing."""
+        if self.adjudicated and all(self.adjudicated.graded):
+            return self.adjudicated
+        patches, _ = self._merged(fusion)
+        with suppress(InputError):
+            return self.task.labelling().grading(patches, self.record.photo)
+        return Grading.drawn(patches)
 
     def fused(self, fusion: Fusion) -> tuple[Grading, Fused]:
         """The reference, and its soft label over `surroundings`. The view of the raters is always the fusion's."""
+        patches, fused = self._merged(fusion)
+        return self.task.labelling().grading(patches, self.record.photo), fused
+
+    def _merged(self, fusion: Fusion) -> tuple[list[Patch | None], Fused]:
         window = self.surroundings
         drawings = self.drawings(window, with_picture=needs_picture(fusion))
         fused, graded = fusion(drawings), np.logical_or.reduce(drawings.graded)
@@ -81,8 +91,7 @@ class Case:
             label = np.where(decided[:, None, None], self.adjudicated.on(window), fused.label)
             fused = replace(fused, label=np.minimum.accumulate(label) if self.task.nested else label)
             graded |= decided
-        patches = [(mask, window) if known else None for mask, known in zip(fused.mask, graded, strict=True)]
-        return self.task.labelling().grading(patches, self.record.photo), fused
+        return [(mask, window) if known else None for mask, known in zip(fused.mask, graded, strict=True)], fused
 
 
 def open_record(record: Record, findings: Findings, least_side: int | None = None) -> Case | None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from cupdisc.datasets.cases import Case, open_record
-from cupdisc.datasets.consistency import left_out, name_clashes, untouched
+from cupdisc.datasets.consistency import blanks, left_out, name_clashes, untouched
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import progress_bar
@@ -14,12 +14,19 @@ LEAST_TELLING_PIXELS = 400  # Two people may well draw the same few pixels, or n
 
 
 def survey(
-    records: Sequence[Record], findings: Findings, visit: Callable[[Case], Seen], least_side: int | None = None
+    records: Sequence[Record],
+    findings: Findings,
+    visit: Callable[[Case], Seen],
+    least_side: int | None = None,
+    overruled: bool = False,
 ) -> list[Seen]:
-    """Check every record, and `visit` each sound one. JPEGs may be decoded down to `least_side` pixels."""
+    """Check every record, and `visit` each sound one. JPEGs may be decoded down to `least_side` pixels.
+
+    Photos that their adjudicator calls ungradable are left out, unless `overruled` outlines are wanted too.
+    """
     findings.errors += name_clashes(records)
     findings.notes += left_out(records)
-    findings.warnings += untouched(records)
+    findings.warnings += [*untouched(records), *blanks(records)]
 
     def examine(record: Record) -> tuple[Findings, list[tuple[str, str]], list[Seen]]:
         own = Findings()
@@ -29,7 +36,7 @@ def survey(
         own.warnings += case.task.labelling().oddities(case)
         return own, list(_telling_digests(case)), [visit(case)]
 
-    graded, results = [record for record in records if record.sources], []
+    graded, results = [record for record in records if (record.sources if overruled else record.raters)], []
     first_with: dict[str, str] = {}
     with progress_bar("Reading", len(graded)) as show:
         for done, (own, digests, seen) in enumerate(in_parallel(examine, graded), 1):

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from cupdisc.datasets.records import Record
+from cupdisc.datasets.sources import MaskFiles
 from cupdisc.panels import dataset_of, own_name
 
 
@@ -20,11 +21,11 @@ def name_clashes(records: Sequence[Record]) -> Iterator[str]:
 
 
 def left_out(records: Sequence[Record]) -> Iterator[str]:
-    kinds = Counter(
-        "called ungradable by all who looked" if record.ungradable else "graded by nobody"
-        for record in records
-        if not record.sources
-    )
+    def kind(record: Record) -> str:
+        who = "their adjudicator" if record.adjudicator else "all who looked"
+        return f"called ungradable by {who}" if record.ungradable else "graded by nobody"
+
+    kinds = Counter(kind(record) for record in records if not record.raters)
     return (f"Left out {count} photos that were {kind}." for kind, count in kinds.items())
 
 
@@ -34,4 +35,21 @@ def untouched(records: Sequence[Record]) -> Iterator[str]:
         yield (
             f"{own_name(rater)}: {count} of {graded[rater]} outlines were returned untouched, so they are the model's "
             "and not the grader's own. They flatter both in any comparison."
+        )
+
+
+def blanks(records: Sequence[Record]) -> Iterator[str]:
+    """Where a structure is left without a file, and nothing says why."""
+    counts = Counter(
+        name
+        for record in records
+        for source in record.sources.values()
+        if isinstance(source, MaskFiles) and not record.task.required
+        for name, part in zip(record.task.structures, source.parts, strict=True)
+        if part is None
+    )
+    for name, count in counts.items():
+        yield (
+            f"{count} gradings have no mask for {name}, which counts as not graded. "
+            "Where there is none to draw, give an empty mask, or write `none` in the manifest."
         )

@@ -42,6 +42,7 @@ def check_dataset(dataset: Dataset) -> Inventory:
         dataset.findings,
         lambda case: (case.record, check_placement(case), list(tally(case))),
         LEAST_DECODED_SIDE,
+        overruled=True,
     )
     _report_misplaced([(record, placement) for record, placement, _ in seen], dataset.findings)
     marks = [mark for _, _, photo in seen for mark in photo]

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -125,7 +125,7 @@ def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findin
         **about,
     )
     try:
-        return replace(record, adjudicator=_adjudicator(rows, list(graded)))
+        return replace(record, adjudicator=_adjudicator(rows, list(verdicts)))
     except InputError as error:
         findings.errors.append(f"{rows[0]}: {error}")
         return record
@@ -190,25 +190,31 @@ def add_details(about: dict[str, str], row: Row) -> None:
             )
 
 
-def write_manifest(records: Iterable[Record], path: Path) -> None:
+def write_manifest(records: Sequence[Record], path: Path) -> None:
     """For records whose outlines are in mask files."""
-    folder, rows, structures = absolute(path).parent, [], list[str]()
-    for record in records:
-        structures = list(map(column_for, record.task.structures))
-        about = {"photo": relative(record.photo, folder), "adjudicator": own_name(record.adjudicator)}
-        about |= {column: getattr(record, column) for column in ABOUT_THE_PHOTO}
-        outlines = {rater: _cells(source, structures, folder) for rater, source in record.sources.items()}
-        outlines |= {rater: {"mask": UNGRADABLE[0]} for rater in record.ungradable}
-        for rater, cells in outlines.items():
-            start = {
-                "started_from": record.started_from.get(rater, ""),
-                "untouched": "yes" * (rater in record.untouched),
-            }
-            rows.append(about | {"rater": own_name(rater)} | cells | start)
-    optional = (*structures, *ABOUT_THE_PHOTO, *ABOUT_THE_GRADING)
+    rows = [row for record in records for row in manifest_rows(record, absolute(path).parent)]
+    optional = manifest_columns(records[0].task)[3:] if records else []
     write_table(
         path, ["photo", "rater", "mask", *(name for name in optional if any(row.get(name) for row in rows))], rows
     )
+
+
+def manifest_columns(task: Task) -> list[str]:
+    return ["photo", "rater", "mask", *map(column_for, task.structures), *ABOUT_THE_PHOTO, *ABOUT_THE_GRADING]
+
+
+def manifest_rows(record: Record, folder: Path) -> list[dict[str, str]]:
+    """For a manifest in this folder."""
+    about = {"photo": relative(record.photo, folder), "adjudicator": own_name(record.adjudicator)}
+    about |= {column: getattr(record, column) for column in ABOUT_THE_PHOTO}
+    structures = list(map(column_for, record.task.structures))
+    outlines = {rater: _cells(source, structures, folder) for rater, source in record.sources.items()}
+    outlines |= {rater: {"mask": UNGRADABLE[0]} for rater in record.ungradable}
+    return [
+        {**about, "rater": own_name(rater), **cells}
+        | {"started_from": record.started_from.get(rater, ""), "untouched": "yes" if rater in record.untouched else ""}
+        for rater, cells in outlines.items()
+    ]
 
 
 def _cells(source: Source, structures: Sequence[str], folder: Path) -> dict[str, str]:

@@ -1,14 +1,20 @@
 """From the paths that a user gives to records."""
 
+import json
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from cupdisc.datasets.labelling import Layout
 from cupdisc.datasets.layouts import predicted, rater_folders
 from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.manifest import read_manifests
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record
+from cupdisc.datasets.saved_split import SavedSplit, is_saved_split
 from cupdisc.datasets.sources import with_conventions
+from cupdisc.datasets.writing import TASK_FILE
 from cupdisc.errors import InputError, raise_all
 from cupdisc.files import Paths, absolute, as_paths, as_spelt_on_disk
 from cupdisc.people import look_alikes
@@ -21,7 +27,21 @@ MANIFEST_NAMES = ("manifest.csv", "manifest.tsv", "manifest.xlsx")
 def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -> Dataset:
     """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
     choices, findings = choices or Choices(), Findings()
-    found = list(dict.fromkeys(map(_manifest_or_folder, as_paths(paths))))
+    given = list(dict.fromkeys(map(_manifest_or_folder, as_paths(paths))))
+    splits = {path: SavedSplit(path, findings) for path in given if is_saved_split(path)}
+    others = [path for path in given if path not in splits]
+    records = _read(others, choices, findings, task)
+    for split in splits.values():
+        records += split.applied_to(_read(list(map(_manifest_or_folder, split.sources)), choices, findings, task))
+    if not records:
+        raise_all(findings.errors or ["No data set was given. Give a manifest, or a folder."])
+    findings.warnings += look_alikes(record.patient for record in records)
+    findings.notes += _shared_patients(records)
+    inputs = [*given, *(source for split in splits.values() for source in split.sources)]
+    return Dataset(with_conventions(records, choices, findings, task), findings, inputs)
+
+
+def _read(found: list[Path], choices: Choices, findings: Findings, task: Task) -> list[Record]:
     named: dict[str, Path] = {}
     for path in found:
         folder = absolute(path if path.is_dir() else path.parent)
@@ -32,11 +52,7 @@ def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -
     records = read_manifests([path for path in found if not path.is_dir()], choices, findings, task)
     for folder in filter(Path.is_dir, found):
         records += _read_layout(Tree(folder, choices, findings, task))
-    findings.warnings += look_alikes(record.patient for record in records)
-    findings.notes += _shared_patients(records)
-    if not records:
-        raise_all(findings.errors or ["No data set was given. Give a manifest, or a folder."])
-    return Dataset(with_conventions(records, choices, findings, task), findings, found)
+    return records
 
 
 def _shared_patients(records: list[Record]) -> list[str]:
@@ -49,6 +65,18 @@ def _shared_patients(records: list[Record]) -> list[str]:
         "Each may be one person, so it stays on one side of a split."
         for patient in shared[:1]
     ]
+
+
+def stored_tasks(paths: Paths) -> Iterator[dict[str, Any]]:
+    """As `Task.for_card`, of those data sets and runs that cupdisc wrote."""
+    for path in as_paths(paths):
+        if is_saved_split(path):
+            yield from stored_tasks(SavedSplit(path, Findings()).sources)
+        elif path.is_dir() or path.name in MANIFEST_NAMES:
+            for name in (TASK_FILE, "run.json"):
+                with suppress(OSError, ValueError, LookupError, TypeError):  # Other programs use these names too.
+                    task = json.loads(((path if path.is_dir() else path.parent) / name).read_bytes())["task"]
+                    yield {key: task[key] for key in ("name", "structures", "nested", "window")}
 
 
 def is_dataset(path: Path, task: Task) -> bool:

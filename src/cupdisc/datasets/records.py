@@ -36,14 +36,16 @@ class Record:
     visit: str = ""
     diagnosis: str = ""
     origin: str = ""  # The table and row that it came from.
-    adjudicator: str = ""  # The one of `sources` whose outline is the reference, and no vote.
+    adjudicator: str = ""  # The rater whose outline, or verdict of ungradable, is the reference, and no vote.
     started_from: Mapping[str, str] = field(default_factory=dict)  # By rater, where it is known.
     untouched: tuple[str, ...] = ()  # Raters who returned a model's outline as it was.
     task: Task = field(kw_only=True)
 
     @property
     def raters(self) -> list[str]:
-        """Those who outlined it. The adjudicator is one only if nobody else is."""
+        """Those whose outlines count. The adjudicator is one only if nobody else is."""
+        if self.adjudicator in self.ungradable:
+            return []
         return [rater for rater in self.sources if rater != self.adjudicator] or list(self.sources)
 
 

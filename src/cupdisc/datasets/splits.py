@@ -56,7 +56,7 @@ def _leak(sides: dict[str, Record]) -> str:
 def complete_split(records: Sequence[Record], seed: int) -> list[Record]:
     """Give every record a split, and every data set some validation photos taken from its training ones."""
     records = _set_aside(records, "val", seed)
-    if not {"train", "val"} <= {record.split for record in records if record.sources}:
+    if not {"train", "val"} <= {record.split for record in records if record.raters}:
         raise InputError(
             "Training needs graded photos of at least two patients: one to train on, and one to validate on."
         )
@@ -73,7 +73,7 @@ def _set_aside(records: Sequence[Record], split: str, seed: int) -> list[Record]
     splits = [next(filter(None, (records[index].split for index in group)), "train") for group in groups]
     training: dict[str, list[int]] = defaultdict(list)
     for number, group in enumerate(groups):
-        if splits[number] == "train" and any(records[index].sources for index in group):
+        if splits[number] == "train" and any(records[index].raters for index in group):
             training[records[group[0]].dataset].append(number)
     for dataset in sorted(training.keys() - {record.dataset for record in records if record.split == split}):
         candidates = random.Random(seed).sample(training[dataset], len(training[dataset]))

@@ -1,28 +1,25 @@
-"""A data set written out: as a manifest with masks, or as polygons for graders to correct."""
+"""A data set written out as a manifest with masks."""
 
 import os
 import shutil
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
-from cupdisc.datasets.annotations import cvat, labelme
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
 from cupdisc.datasets.grading import Grading, whole_picture
-from cupdisc.datasets.manifest import relative, write_manifest
+from cupdisc.datasets.manifest import write_manifest
 from cupdisc.datasets.records import Dataset, Findings, Missing, Record, Source
 from cupdisc.datasets.sources import LabelImage, MaskFiles
-from cupdisc.files import as_folder_name, common_folder, name_under
-from cupdisc.geometry import Floats
+from cupdisc.files import as_folder_name, common_folder, name_under, write_json
 from cupdisc.images.masks import from_labels, to_labels, write_labels
 from cupdisc.panels import own_name
 from cupdisc.task import Task
 
-CORNERS = 24  # Few enough for a grader to drag.
+TASK_FILE = "task.json"
 
 
 def photo_names(records: Sequence[Record]) -> dict[Path, str]:
@@ -42,6 +39,11 @@ def files_read(dataset: Dataset, *others: str | Path | None) -> list[Path]:
 def pending(out: Path) -> Path:
     """Where files wait until `write_masks` has read everything, so that a fault leaves earlier results whole."""
     return out / ".pending"
+
+
+def write_task(task: Task, folder: Path) -> None:
+    """So that the data set in this folder needs no --structures."""
+    write_json(folder / TASK_FILE, {"task": task.for_card()})
 
 
 def save_grading(
@@ -71,10 +73,12 @@ def write_masks(
     regrade: Callable[[Case], dict[str, Grading]],
     least_side: int | None,
     findings: Findings | None = None,
+    merged: bool = False,
 ) -> Path:
     """Write each photo's gradings, as `regrade` gives them, and their manifest. The photos stay where they are.
 
-    Without `findings`, the data set's warnings are taken to have been given.
+    Without `findings`, the data set's warnings are taken to have been given. Where the gradings are `merged`, nothing
+    is kept of the raters.
     """
     names = photo_names(records)
 
@@ -88,7 +92,7 @@ def write_masks(
     shutil.rmtree(pending(out), ignore_errors=True)
     try:
         found = findings or Findings()
-        written = {record.photo: record for record in survey(records, found, write, least_side)}
+        written = {record.photo: record for record in survey(records, found, write, least_side, overruled=not merged)}
         (findings or Findings(found.errors)).settle()
         for file in filter(Path.is_file, list(pending(out).rglob("*"))):
             path = out / file.relative_to(pending(out))
@@ -96,34 +100,9 @@ def write_masks(
             file.replace(path)
     finally:
         shutil.rmtree(pending(out), ignore_errors=True)
-    write_manifest([written.get(record.photo, replace(record, sources={})) for record in records], out / "manifest.csv")
+    records = [written.get(record.photo, replace(record, sources={})) for record in records]
+    if merged:
+        records = [replace(record, ungradable=(), adjudicator="") for record in records]
+    write_manifest(records, out / "manifest.csv")
+    write_task(records[0].task, out)
     return out / "manifest.csv"
-
-
-def _polygons(grading: Grading) -> dict[str, Floats]:
-    outlines = grading.contours
-    return {name: points[:: len(points) // CORNERS].astype(float) for name, points in outlines.items() if len(points)}
-
-
-def write_polygons(records: Sequence[Record], out: Path, tool: str) -> Path:
-    """A LabelMe folder or a CVAT file for each rater."""
-    names, by_rater = photo_names(records), defaultdict(list)
-
-    def outline(case: Case) -> None:
-        for rater, grading in case.gradings.items():
-            by_rater[as_folder_name(own_name(rater))].append((case.record.photo, case.shape, _polygons(grading)))
-
-    survey(records, Findings(), outline, least_side=1)
-    for rater, photos in by_rater.items():
-        photos.sort(key=lambda photo: photo[0])
-        if tool == "cvat":
-            cvat.write(out / f"{rater}.xml", ((names[photo], size, polygons) for photo, size, polygons in photos))
-            continue
-        taken = set()
-        for photo, size, polygons in photos:
-            # LabelMe looks for the photo's stem; a second photo of that stem keeps its extension.
-            plain = (out / rater / names[photo]).with_suffix(".json")
-            path = plain.with_name(f"{photo.name}.json") if plain in taken else plain
-            taken.add(path)
-            labelme.write(path, relative(photo, path.parent), size, polygons)
-    return out

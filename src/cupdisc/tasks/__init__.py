@@ -3,9 +3,11 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from cupdisc.errors import InputError
+from cupdisc.files import Paths
 from cupdisc.modelfile import Card
 from cupdisc.task import Task
 from cupdisc.tasks.fundus.task import FUNDUS, FundusTask
@@ -18,14 +20,27 @@ TASKS: dict[str, type[Task]] = {kind.name: kind for kind in (FundusTask, PlainTa
 
 
 def task_for(
-    structures: str | Sequence[str] | None = None, nested: bool = False, window: str | Sequence[float] | None = None
+    structures: str | Sequence[str] | None = None,
+    nested: bool = False,
+    window: str | Sequence[float] | None = None,
+    datasets: Paths = (),
 ) -> Task:
-    """The task that a user's options name. Each list may be one text with commas."""
-    if structures is None:
+    """The task that a user's options name, or else that cupdisc wrote the `datasets` for."""
+    from cupdisc.datasets.reading import stored_tasks
+
+    names = None if structures is None else _names(structures)
+    stored = {task.structures: task for task in map(task_stored, stored_tasks(datasets))}
+    if not names and len(stored) > 1:
+        raise InputError(
+            f"The data sets are of different structures: {'; '.join(map(', '.join, stored))}. Give one kind."
+        )
+    task = stored.get(names) if names else next(iter(stored.values()), FUNDUS)
+    if task == FUNDUS and not names:
         if nested or window is not None:
             raise InputError("--nested and --window are for structures of your own. Name them with --structures.")
         return FUNDUS
-    return PlainTask(_names(structures), nested, None if window is None else _range(window))
+    task = task if task and task != FUNDUS else PlainTask(names or ())
+    return replace(task, nested=nested or task.nested, window=task.window if window is None else _range(window))
 
 
 def _names(structures: str | Sequence[str]) -> tuple[str, ...]:

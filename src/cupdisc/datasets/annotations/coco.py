@@ -4,7 +4,7 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, polygon
+from cupdisc.datasets.annotations.shapes import Annotated, Paint, Polygon, Shape
 from cupdisc.datasets.grading import Patch
 from cupdisc.errors import require_extra
 
@@ -15,7 +15,7 @@ def read(path: Path, content: dict[str, Any]) -> list[Annotated]:
     for annotation in content["annotations"]:
         drawn = annotation.get("segmentation") or []
         paints: list[Paint | None] = (
-            [_runs(drawn, path)] if isinstance(drawn, dict) else [polygon(points) for points in drawn]
+            [_runs(drawn, path)] if isinstance(drawn, dict) else [Polygon(points) for points in drawn]
         )
         shapes[annotation["image_id"]] += [
             Shape(labels[annotation["category_id"]], paint) for paint in paints or [None]

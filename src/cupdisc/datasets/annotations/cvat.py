@@ -1,13 +1,13 @@
 """CVAT for images 1.1: one XML file, bare or in the zip that CVAT hands out."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
 
-from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, box_at, polygon
+from cupdisc.datasets.annotations.shapes import Annotated, Paint, Polygon, Shape, box_at
 from cupdisc.datasets.grading import Patch
 from cupdisc.errors import InputError
 from cupdisc.files import replacing
@@ -59,22 +59,22 @@ def _paint(kind: str, shape: dict[str, str]) -> Paint | None:
 
     match kind:
         case "polygon" | "polyline":
-            return polygon(re.split("[,;]", shape["points"]))
+            return Polygon(re.split("[,;]", shape["points"]))
         case "ellipse":
             x, y, across, down = (float(shape[key]) for key in ("cx", "cy", "rx", "ry"))
-            return polygon(ellipse(x, y, across, down, float(shape.get("rotation", 0))))
+            return Polygon(ellipse(x, y, across, down, float(shape.get("rotation", 0))))
         case "mask":
             return brush
     return None
 
 
-def write(path: Path, photos: Iterable[tuple[str, tuple[int, int], Mapping[str, Floats]]]) -> None:
+def write(path: Path, photos: Iterable[tuple[str, tuple[int, int], Sequence[tuple[str, Floats]]]]) -> None:
     root = ElementTree.Element("annotations")
     ElementTree.SubElement(root, "version").text = "1.1"
     for index, (name, (height, width), polygons) in enumerate(photos, 1):
         # CVAT takes the id for a frame's number when it does not know the name. No frame has one below zero.
         image = ElementTree.SubElement(root, "image", id=str(-index), name=name, width=str(width), height=str(height))
-        for depth, (label, points) in enumerate(polygons.items()):
+        for depth, (label, points) in enumerate(polygons):
             corners = ";".join(f"{x:.2f},{y:.2f}" for x, y in points)
             ElementTree.SubElement(image, "polygon", label=label, occluded="0", points=corners, z_order=str(depth))
     ElementTree.indent(root)

@@ -10,6 +10,7 @@ from pathlib import Path
 from cupdisc.datasets.annotations.formats import read_files
 from cupdisc.datasets.annotations.outlines import UNGRADABLE, Meaning, Outlined, meaning
 from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated
+from cupdisc.datasets.layouts.predicted import MODEL
 from cupdisc.datasets.matching import PhotoFinder, masks_by_photo
 from cupdisc.datasets.records import Choices, Dataset, Findings, Record, Source
 from cupdisc.datasets.sources import with_conventions
@@ -43,6 +44,7 @@ class Verdict:
     rater: str
     source: Source | None  # None is "ungradable".
     tags: Sequence[str] = ()
+    untouched: bool = False
 
 
 def read_exports(
@@ -104,12 +106,15 @@ def _report_namesakes(rater: str, first: Export, second: Export, findings: Findi
 def _record(photo: Path, dataset: str, verdicts: dict[str, Verdict], task: Task) -> Record:
     tags = [tag.strip().lower() for verdict in verdicts.values() for tag in verdict.tags]
     eyes = [eye for eye, words in EYE_TAGS.items() if any(re.fullmatch(words, tag) for tag in tags)]
+    untouched = tuple(rater for rater, verdict in verdicts.items() if verdict.untouched)
     return Record(
         photo,
         dataset,
         {rater: verdict.source for rater, verdict in verdicts.items() if verdict.source},
         tuple(rater for rater, verdict in verdicts.items() if not verdict.source),
         eye=eyes[0] if len(eyes) == 1 else "",
+        started_from=dict.fromkeys(untouched, MODEL),
+        untouched=untouched,
         task=task,
     )
 
@@ -162,10 +167,16 @@ def _drawn(export: Export, finder: PhotoFinder, choices: Choices, findings: Find
                 f"{export.path}: does not say whose work it is. If it is one person's, give it as "
                 f"--rater NAME={export.path}; if not, export each job or person by itself."
             )
-        graded = True
+        graded, kept = True, [shape.untouched for shape in photo.shapes if meanings[shape.label] is not None]
         try:
             source = None if UNGRADABLE in kinds else Outlined(photo, choices)
-            yield Verdict(_photo_of(photo, export.folder, finder, findings), rater, source, photo.tags)
+            yield Verdict(
+                _photo_of(photo, export.folder, finder, findings),
+                rater,
+                source,
+                photo.tags,
+                bool(source and kept) and all(kept),
+            )
         except InputError as error:
             findings.errors.append(f"{photo.file}: {error}")
     if not graded:

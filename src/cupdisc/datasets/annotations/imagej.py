@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Shape, polygon
+from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Polygon, Shape
 from cupdisc.errors import require_extra
 from cupdisc.geometry import Floats, ellipse
 
@@ -25,19 +25,19 @@ def read(path: Path, photo: str, rois: Iterable[tuple[str, bytes]]) -> list[Anno
         roi = ImagejRoi.frombytes(data)
         label = name if any(map(str.isalpha, name)) else UNNAMED  # ImageJ's own are a position, such as 0312-0458.
         if roi.multi_coordinates is not None:
-            shapes += [Shape(label, polygon(part)) for part in _parts(roi.multi_coordinates.tolist()) if len(part) > 2]
+            shapes += [Shape(label, Polygon(part)) for part in _parts(roi.multi_coordinates.tolist()) if len(part) > 2]
         elif roi.roitype == ROI_TYPE.OVAL:  # The library would give a coarse polygon.
             fine = (roi.xd, roi.yd, roi.widthd, roi.heightd)
             left, top, width, height = (
                 fine if roi.subpixelrect else (roi.left, roi.top, roi.right - roi.left, roi.bottom - roi.top)
             )
-            shapes.append(Shape(label, polygon(ellipse(left + width / 2, top + height / 2, width / 2, height / 2))))
+            shapes.append(Shape(label, Polygon(ellipse(left + width / 2, top + height / 2, width / 2, height / 2))))
         elif roi.roitype in (ROI_TYPE.LINE, ROI_TYPE.POINT, ROI_TYPE.ANGLE, ROI_TYPE.RECT):
             shapes.append(Shape(label or roi.roitype.name.lower(), None))
         else:
             points = np.array(roi.coordinates(), float)
             curved = roi.options & ROI_OPTIONS.SPLINE_FIT and 3 <= len(points) <= MOST_SPLINE_NODES
-            shapes.append(Shape(label, polygon(_spline(points) if curved else points)))
+            shapes.append(Shape(label, Polygon(_spline(points) if curved else points)))
     return [Annotated(path, photo, shapes, as_stored=True)]
 
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import numpy as np
 
-from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Paint, Shape, polygon
+from cupdisc.datasets.annotations.shapes import UNNAMED, Annotated, Paint, Polygon, Shape
 from cupdisc.datasets.grading import Patch
 from cupdisc.errors import InputError
 from cupdisc.geometry import Pixels, ellipse
@@ -84,10 +84,10 @@ def _paint(item: dict[str, Any]) -> Paint | None:
         return alpha >= 128, (slice(0, height), slice(0, width))
 
     if "points" in value:
-        return polygon(np.reshape(value["points"], (-1, 2)) * percent)
+        return Polygon(np.reshape(value["points"], (-1, 2)) * percent)
     if "radiusX" in value:
         (x, y), (across, down) = [value["x"], value["y"]] * percent, [value["radiusX"], value["radiusY"]] * percent
-        return polygon(ellipse(x, y, across, down, value.get("rotation", 0)))
+        return Polygon(ellipse(x, y, across, down, value.get("rotation", 0)))
     return brush if "rle" in value else None
 
 

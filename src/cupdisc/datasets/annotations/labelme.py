@@ -2,13 +2,13 @@
 
 import base64
 import math
-from collections.abc import Mapping
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from cupdisc.datasets.annotations.shapes import Annotated, Paint, Shape, box_at, polygon
+from cupdisc.datasets.annotations.shapes import Annotated, Paint, Polygon, Shape, box_at
 from cupdisc.datasets.grading import Patch
 from cupdisc.datasets.matching import stem_of
 from cupdisc.files import write_json
@@ -46,19 +46,19 @@ def _paint(shape: dict[str, Any], path: Path) -> Paint | None:
 
     match shape.get("shape_type") or "polygon":
         case "polygon" | "linestrip":
-            return polygon(points)
+            return Polygon(points)
         case "circle":
             radius = math.dist(*points)
-            return polygon(ellipse(points[0][0], points[0][1], radius, radius))
+            return Polygon(ellipse(points[0][0], points[0][1], radius, radius))
         case "mask":
             return brush
     return None
 
 
-def write(path: Path, photo: str, size: tuple[int, int], polygons: Mapping[str, Floats]) -> None:
+def write(path: Path, photo: str, size: tuple[int, int], polygons: Sequence[tuple[str, Floats]]) -> None:
     shapes = [
         {"label": label, "points": points.round(2).tolist(), "group_id": None, "shape_type": "polygon", "flags": {}}
-        for label, points in polygons.items()
+        for label, points in polygons
     ]
     about = {"imagePath": photo, "imageData": None, "imageHeight": size[0], "imageWidth": size[1]}
     write_json(path, {"version": "5.0.1", "flags": {}, "shapes": shapes} | about)

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from cupdisc.datasets.annotations.seal import is_sealed
 from cupdisc.datasets.grading import Patch
 from cupdisc.errors import InputError
 from cupdisc.files import MAX_UNPACKED_BYTES
@@ -26,6 +28,13 @@ class Shape:
 
     def __post_init__(self) -> None:
         self.label = UNNAMED if self.label is None else str(self.label)  # JSON may hold anything.
+
+    @property
+    def untouched(self) -> bool:
+        """Whether it is a model's polygon, just as `convert` wrote it."""
+        with suppress(ValueError, TypeError):
+            return isinstance(self.paint, Polygon) and is_sealed(self.paint.corners)
+        return False
 
 
 @dataclass
@@ -46,14 +55,20 @@ class Annotated:
         self.size = (int(self.size[0]), int(self.size[1])) if self.size and all(self.size) else None
 
 
-def polygon(points: Floats | Sequence[Any]) -> Paint:
-    def paint(height: int, width: int) -> Patch:  # Not before: a shape that is none of the structures may be anything.
-        corners = np.array(points, float).reshape(-1, 2)
+@dataclass(frozen=True, eq=False)
+class Polygon:
+    points: Floats | Sequence[Any]
+
+    @property
+    def corners(self) -> Floats:
+        """Not checked before: a shape that is none of the structures may be anything."""
+        corners = np.array(self.points, float).reshape(-1, 2)
         if len(corners) < 3 or not np.isfinite(corners).all():
             raise ValueError("a polygon needs three corners")
-        return fill_polygon(corners, height, width)
+        return corners
 
-    return paint
+    def __call__(self, height: int, width: int) -> Patch:
+        return fill_polygon(self.corners, height, width)
 
 
 def box_at(top: int, left: int, rows: int, columns: int, height: int, width: int) -> tuple[slice, slice]:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from cupdisc.datasets.layouts.tree import Tree
 from cupdisc.datasets.records import Record
-from cupdisc.datasets.sources import LabelImage
-from cupdisc.files import relocated
+from cupdisc.datasets.sources import LabelImage, MaskFiles
+from cupdisc.files import as_folder_name, relocated
 from cupdisc.tables import read_table
+
+MODEL = "model"
 
 
 def read(tree: Tree) -> list[Record]:
@@ -26,12 +28,19 @@ def read(tree: Tree) -> list[Record]:
     return [
         tree.record(
             photo(row["mask"]),
-            {"model": LabelImage(row.path("mask"))},
+            {MODEL: _masks(row.path("mask"), row["mask"], tree)},
             **{column: row[column] for column in ("patient", "eye", "visit")},
         )
         for row in read_table(table, ["photo", "mask"])
         if row["mask"]
     ]
+
+
+def _masks(labels: Path, name: str, tree: Tree) -> LabelImage | MaskFiles:
+    """Structures that may overlap have an image each, which the label image only sums up."""
+    folders = (tree.folder / "masks_by_structure" / as_folder_name(structure) for structure in tree.task.structures)
+    files = tuple(folder / name.removeprefix("masks/") for folder in folders)
+    return MaskFiles(files) if all(map(Path.is_file, files)) else LabelImage(labels)
 
 
 def _moved(root: Path, run: Path) -> Path:

@@ -12,6 +12,7 @@ from PIL import Image
 from cupdisc.datasets.manifest import write_manifest
 from cupdisc.datasets.records import Record
 from cupdisc.datasets.sources import LabelImage
+from cupdisc.datasets.synthetic import SyntheticRater, split_of, who_grades
 from cupdisc.geometry import Floats, Pixels, sigmoid
 from cupdisc.images.masks import to_labels, write_labels
 from cupdisc.tables import write_table
@@ -19,20 +20,6 @@ from cupdisc.tasks.fundus.task import FUNDUS
 
 PHOTO_SIZE = 512
 GLAUCOMA_FROM = 0.6  # The ratio at which half of the synthetic eyes are labelled glaucoma.
-
-
-@dataclass(frozen=True)
-class SyntheticRater:
-    bias: float = 0.0  # Added to the true cup-to-disc ratio.
-    noise: float = 0.015  # The standard deviation of the ratio; it also jitters both outlines' places.
-    gaps: float = 0.0  # The share of photos left ungraded.
-
-
-DEFAULT_RATERS = {
-    "exact": SyntheticRater(),
-    "generous": SyntheticRater(bias=0.1, gaps=0.25),
-    "strict": SyntheticRater(bias=-0.08, gaps=0.25),
-}
 
 
 @dataclass(frozen=True)
@@ -109,18 +96,17 @@ def write_synthetic_eyes(folder: Path, photos: int, seed: int, raters: Mapping[s
         eye, photo = SyntheticEye.random(rng), folder / "photos" / f"{name}.jpg"
         Image.fromarray(eye.photo(rng)).save(photo, quality=92)
         diagnosis = "glaucoma" if rng.normal(eye.vcdr, 0.04) > GLAUCOMA_FROM else "normal"
-        present = [rater for rater in raters if rng.random() >= raters[rater].gaps] or [rng.choice(list(raters))]
+        present = who_grades(raters, rng)
         masks = {f"{dataset}/{rater}": folder / "masks" / f"{name}-{rater}.png" for rater in present}
         for rater, path in zip(present, masks.values(), strict=True):
             write_labels(eye.as_drawn_by(raters[rater], rng).labels(), path)
         write_labels(eye.labels(), folder / "truth" / f"{name}.png")
-        split = {3: "val", 4: "test"}.get(index % 5, "train")
         records.append(
             Record(
                 photo,
                 dataset,
                 {rater: LabelImage(path) for rater, path in masks.items()},
-                split=split,
+                split=split_of(index),
                 patient=name,
                 diagnosis=diagnosis,
                 task=FUNDUS,
