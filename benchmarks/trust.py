@@ -15,8 +15,7 @@ from PIL import Image
 import cupdisc
 from cupdisc.datasets.cases import open_record
 from cupdisc.datasets.records import Findings
-from cupdisc.evaluation.scoring import Guess, Truth, score
-from cupdisc.fusion import majority
+from cupdisc.evaluation.job import score_result
 from cupdisc.parallel import in_parallel
 
 SETS = ("riga", "refuge-canon", "refuge-crops", "drishti")
@@ -53,10 +52,8 @@ SPOILT = {
 
 
 def scored(result, case):
-    truth = Truth.of(case, majority, None)
-    return {"status": result.status, "code": result.reason_code, "quality": result.quality} | score(
-        Guess.of_result(result, truth) if result.segmentation else None, truth
-    )
+    scores = score_result(case, result, each_recurrence=False).recurrences[-1]
+    return {"status": result.status, "code": result.reason_code, "quality": result.quality} | scores
 
 
 def trial(models, index, record):

@@ -9,12 +9,13 @@ from cupdisc.version import __version__
 if TYPE_CHECKING:
     from cupdisc.api.compare import compare
     from cupdisc.api.datasets import check, convert, from_arrays, read_datasets, synthesise
-    from cupdisc.api.evaluate import compare_raters, evaluate
+    from cupdisc.api.evaluate import evaluate
     from cupdisc.api.fusions import fuse, fusion_named
     from cupdisc.api.info import info
     from cupdisc.api.load import load
     from cupdisc.api.measure import measure_masks
     from cupdisc.api.predict import demo, draw_report, predict
+    from cupdisc.api.raters import compare_raters
     from cupdisc.api.train import train
     from cupdisc.datasets.synthetic import SyntheticRater
     from cupdisc.inference.model import Model
@@ -24,12 +25,13 @@ if TYPE_CHECKING:
 _HOMES = {
     "api.compare": ["compare"],
     "api.datasets": ["check", "convert", "from_arrays", "read_datasets", "synthesise"],
-    "api.evaluate": ["compare_raters", "evaluate"],
+    "api.evaluate": ["evaluate"],
     "api.fusions": ["fuse", "fusion_named"],
     "api.info": ["info"],
     "api.load": ["load"],
     "api.measure": ["measure_masks"],
     "api.predict": ["demo", "draw_report", "predict"],
+    "api.raters": ["compare_raters"],
     "api.train": ["train"],
     "datasets.synthetic": ["SyntheticRater"],
     "inference.model": ["Model"],

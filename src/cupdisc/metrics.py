@@ -1,6 +1,7 @@
 """Scores of one outline against another, and intervals on their means. Dice is in percent."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -38,8 +39,9 @@ def boundary_distance(a: Mask, b: Mask) -> float:
 def energy_distance(ours: Mask, theirs: Mask) -> float:
     """The squared generalised energy distance between two (n, H, W) sets of outlines, with 1 - IoU as the distance."""
     both = np.concatenate([ours, theirs])
-    flat = both[:, both.any(0)].astype(np.float32)
-    shared = flat @ flat.T
+    bits = np.packbits(both.reshape(len(both), -1), axis=1)
+    words = np.pad(bits, ((0, 0), (0, -bits.shape[1] % 8))).view(np.uint64)
+    shared = np.array([np.bitwise_count(own & words).sum(1, dtype=np.int64) for own in words])
     union = shared.diagonal() + shared.diagonal()[:, None] - shared
     apart, n = (union - shared) / np.maximum(union, 1), len(ours)
     return float(2 * apart[:n, n:].mean() - apart[:n, :n].mean() - apart[n:, n:].mean())
@@ -66,7 +68,14 @@ def bootstrap(values: Sequence[float], groups: Sequence[object] | None = None) -
     numbers: dict[object, int] = {}
     labels = [numbers.setdefault(group, len(numbers)) for group in groups or range(len(values))]
     sums, counts = np.bincount(labels, values), np.bincount(labels)
-    rng = np.random.default_rng(0)
-    draws = (rng.integers(len(sums), size=(RESAMPLES // 20, len(sums))) for _ in range(20))
-    low, high = np.percentile([sums[draw].sum(1) / counts[draw].sum(1) for draw in draws], [2.5, 97.5])
+    totals = np.concatenate([times @ np.column_stack([sums, counts]) for times in _resamples(len(sums))])
+    low, high = np.percentile(totals[:, 0] / totals[:, 1], [2.5, 97.5])
     return {"mean": float(np.mean(values)), "low": float(low), "high": float(high), "count": len(values)}
+
+
+@lru_cache(maxsize=2)
+def _resamples(groups: int) -> list[np.ndarray]:
+    """How often each group is drawn in each resample, in blocks. Every score of a summary uses the same ones."""
+    rng = np.random.default_rng(0)
+    blocks = (rng.integers(groups, size=(RESAMPLES // 20, groups)) for _ in range(20))
+    return [np.array([np.bincount(draw, minlength=groups) for draw in block], np.uint8) for block in blocks]

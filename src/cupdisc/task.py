@@ -11,11 +11,13 @@ if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
     from cupdisc.datasets.labelling import Labelling
     from cupdisc.datasets.records import Record
+    from cupdisc.evaluation.study import Study
     from cupdisc.geometry import Crop, Floats
     from cupdisc.images.photo import Photo, PhotoLike
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
     from cupdisc.modelfile import Card
+    from cupdisc.report.reporting import Reporting
     from cupdisc.training.recipe import Recipe
 
 Bounds = Mapping[str, tuple[float, float]]  # A low and a high, by quantity.
@@ -100,6 +102,14 @@ class Task(ABC):
     @abstractmethod
     def tabulation(self) -> Tabulation:
         """How a run lays out and checks its rows."""
+
+    @abstractmethod
+    def study(self) -> Study:
+        """What is asked of models and raters, besides the overlap of their outlines."""
+
+    @abstractmethod
+    def reporting(self) -> Reporting:
+        """The words and charts of its pages."""
 
     # Models
 

@@ -8,6 +8,7 @@ import cupdisc
 from cupdisc import SyntheticRater
 from cupdisc.api.predict import EXAMPLE
 from cupdisc.report.run import Totals, write_run_page
+from cupdisc.tasks import FUNDUS
 
 MARKUP = "<b id=planted>&amp;" if os.name == "posix" else "&amp;"
 
@@ -62,7 +63,7 @@ def test_a_runs_page_works_from_the_keyboard(photos, tmp_path, visit):
 def test_a_cohorts_page_draws_one_page_of_rows_and_finds_any(tmp_path, visit):
     measured = {"status": "ok", "reason_code": "", "reason": "", "vcdr_low": 0.1, "vcdr_high": 0.9, "quality": 0.8}
     rows = [measured | {"photo": f"{index}.jpg</script>", "vcdr": index / 1e5} for index in range(100_000)]
-    page = visit(write_run_page(tmp_path / "report.html", Totals.of(rows), rows, [], ["all"], []))
+    page = visit(write_run_page(tmp_path / "report.html", FUNDUS, Totals.of(rows, FUNDUS), rows, [], ["all"], []))
     page.get_by_role("button", name="Next").click()
     expect(page.locator("#position")).to_have_text("51 to 100 of 100000")
     page.get_by_label("Find").fill("98765")

@@ -6,7 +6,7 @@ from PIL import Image
 
 import cupdisc
 from cupdisc import SyntheticRater
-from cupdisc.datasets import cases
+from cupdisc.tasks import FUNDUS
 from helpers import CUP, DISC, converted, labels, oval, overlap, painted, photo, rows, run, save, write
 
 
@@ -204,8 +204,10 @@ def test_nothing_is_written_into_a_folder_that_holds_a_mask_which_was_read(tmp_p
 
 
 def test_fuse_opens_each_photo_once_and_a_fault_leaves_earlier_results_whole(tmp_path, monkeypatch):
-    manifest, opened, as_photo = graded(tmp_path / "in", "a.jpg", "b.jpg"), [], cases.as_photo
-    monkeypatch.setattr(cases, "as_photo", lambda path, *more: opened.append(path.name) or as_photo(path, *more))
+    manifest, opened, read = graded(tmp_path / "in", "a.jpg", "b.jpg"), [], type(FUNDUS).read
+    monkeypatch.setattr(
+        type(FUNDUS), "read", lambda task, path, *more: opened.append(path.name) or read(task, path, *more)
+    )
     before = contents(cupdisc.fuse(manifest, tmp_path / "out").parent)
     assert sorted(opened) == ["a.jpg", "b.jpg"]
     save(tmp_path / "in/drawn.png", labels(cup=(70, 55, 9, 9))), write(tmp_path / "in/b.jpg", "damaged")

@@ -1,120 +1,156 @@
-"""`cupdisc.evaluate` and `cupdisc.compare_raters`."""
+"""`cupdisc.evaluate`."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cupdisc.api.datasets import read_datasets
+from cupdisc.api.contenders import Contender, contenders, task_of_models
 from cupdisc.api.fusions import fusion_named
-from cupdisc.api.load import load
+from cupdisc.datasets.consistency import untouched
 from cupdisc.datasets.predictions import read_predictions
-from cupdisc.datasets.records import Record, raters_of
+from cupdisc.datasets.reading import read_datasets
+from cupdisc.datasets.records import Dataset, Record, raters_of
 from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.evaluation import job
-from cupdisc.evaluation.raters import RaterStudy, study_raters
+from cupdisc.evaluation.differences import Difference
 from cupdisc.files import Paths, claim_folder, write_json
-from cupdisc.fusion import needs_picture
 from cupdisc.images.fingerprint import Seen, fingerprint
 from cupdisc.modelfile import Card
 from cupdisc.panels import as_names, shown_names
 from cupdisc.parallel import in_parallel
-from cupdisc.progress import log
-from cupdisc.report.raters import write_raters_page
 from cupdisc.report.scores import write_evaluation_page
+from cupdisc.report.verdicts import verdict
 from cupdisc.tables import write_table
+from cupdisc.wording import counted
+
+Uses = Mapping[Path, str]  # By photo: "training" or "calibration", where a model has seen it.
 
 
 def evaluate(
     dataset: Paths,
     out: str | Path,
     *,
-    model: str | Path | None = None,
+    model: Paths | None = None,
     panel: str | Sequence[str] | None = None,
     split: str | None = None,
     reference: str = "majority",
-    predictions: str | Path | None = None,
+    predictions: Paths | None = None,
     mask_values: str | None = None,
+    structures: str | Sequence[str] | None = None,
+    nested: bool = False,
+    window: str | Sequence[float] | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Score a model, or another tool's `predictions`, against the raters. Returns what `summary.json` holds.
+    """Score models, and other tools' `predictions`, against the raters. Returns what `summary.json` holds.
 
-    Without a `split`, it takes every photo that the model did not train on. "all" takes every photo.
+    Without a `split`, it takes every photo that no model trained on. "all" takes every photo. Several are scored on
+    the same photos, and each is set against the first.
     """
-    out, data = Path(out), read_datasets(dataset)
+    out, entered = Path(out), contenders(model, predictions, as_names(panel))
+    models = {one.path: one.model for one in entered if one.model}
+    data = read_datasets(dataset, task=task_of_models(models, structures, nested, window))
     records = [record for record in data.records if split in (None, "all") or record.split == split]
     if not records:
         raise InputError(f"No photo is in the split {split!r}. Leave out --split, or give all.")
-    loaded = None if predictions else load(model, as_names(panel), threads=1)
-    uses = _uses(loaded.card, records) if loaded else {}
-    warnings = _about_overlap(list(uses.values()), left_out=split is None)
-    if split is None and not (records := [record for record in records if uses.get(str(record.photo)) != "training"]):
-        raise InputError("The model trained on all of these photos. Give others, or --split all to score them anyway.")
-    fusion = fusion_named(reference, data.records, model, raters_of(records))
-    if loaded:
-        scorer = job.model_scorer(loaded, fusion)
-    else:
-        masks = read_predictions(Path(predictions or ""), data, mask_values)
-        scorer = job.mask_scorer(masks, fusion)
-        if missing := sum(record.photo not in masks for record in records):
-            warnings.append(
-                f"{missing} photos have no mask in {predictions}, and score zero. --split can leave them out."
-            )
+    uses = [_uses(one.model.card, records) if one.model else {} for one in entered]
+    leave_out = split is None or (len(entered) > 1 and split != "all")
+    trained = {photo for own in uses for photo, use in own.items() if use == "training" and leave_out}
+    if not (records := [record for record in records if record.photo not in trained]):
+        raise InputError("A model trained on all of these photos. Give others, or --split all to score them anyway.")
+    fusion = fusion_named(reference, data.records, next(iter(models), None), raters_of(records))
+    warnings = [text for one, own in zip(entered, uses, strict=True) for text in _about_use(one.name, own, trained)]
+    scorers = [_scorer(one, data, records, mask_values, warnings) for one in entered]
     if reference == "self":
         warnings.append("The self-fusion label comes from a model, so that model's scores against it are circular.")
     data.findings.warnings += warnings
-    claim_folder(out, overwrite, files_read(data, model, predictions))
-    found = job.evaluate(records, data.findings, scorer, full_photos=needs_picture(fusion))
+    warnings += untouched(records)
+    claim_folder(out, overwrite, files_read(data, *(one.path for one in entered)))
+    found = job.evaluate_each(records, data.findings, scorers, fusion)
     data.findings.settle()
 
-    rows = [{"photo": "", "status": "", "seen_in": uses.get(row["photo"], "")} | row for row in found.rows]
-    about = {
-        "model": loaded and loaded.card.identity,
-        "panel": shown_names(loaded.panel) if loaded else None,
-        "reference": reference,
+    scored = [photo.record for photo in found[0].photos]
+    shared: dict[str, Any] = {"datasets": list(dict.fromkeys(record.dataset for record in scored)), "split": split}
+    shared |= {"reference": reference, "adjudicated": sum(bool(record.adjudicator) for record in scored)}
+    evaluations = {
+        one.name: replace(evaluation, about=_about(one, own, scored) | shared | {"warnings": warnings})
+        for one, own, evaluation in zip(entered, uses, found, strict=True)
     }
-    seen = {f"seen_in_{use}": sum(row["seen_in"] == use for row in rows) for use in ("training", "calibration")}
-    found = replace(found, summary=about | seen | {"warnings": warnings} | found.summary)
-    write_table(
-        out / "scores.csv", sorted(dict.fromkeys(key for row in rows for key in row), key=lambda key: ":" in key), rows
-    )
-    write_json(out / "summary.json", found.summary)
-    write_evaluation_page(out / "report.html", found)
-    return found.summary
+    return _write(out, evaluations, uses, shared | {"warnings": warnings})
 
 
-def _uses(card: Card, records: Sequence[Record]) -> dict[str, str]:
+def _uses(card: Card, records: Sequence[Record]) -> Uses:
     uses = {"training": Seen(card.trained_on), "calibration": Seen(card.calibrated_on)}
     photos = [record.photo for record in records]
     return {
-        str(photo): next((use for use, seen in uses.items() if mark in seen), "")
+        photo: next((use for use, seen in uses.items() if mark in seen), "")
         for photo, mark in zip(photos, in_parallel(fingerprint, photos), strict=True)
     }
 
 
-def _about_overlap(uses: list[str], left_out: bool) -> list[str]:
+def _about_use(name: str, uses: Uses, left_out: set[Path]) -> list[str]:
     warnings = []
-    if trained := uses.count("training"):
+    if trained := sum(use == "training" for use in uses.values()):
         fate = "They are left out." if left_out else "Their scores flatter it."
-        warnings.append(f"{trained} photos were in the model's training data. {fate}")
-    if calibrated := uses.count("calibration"):
-        warnings.append(f"{calibrated} photos calibrated the model's interval, so its coverage on them is by design.")
+        warnings.append(f"The model {name} trained on {trained:,} of these photos. {fate}")
+    if calibrated := sum(use == "calibration" and photo not in left_out for photo, use in uses.items()):
+        warnings.append(
+            f"{counted(calibrated, 'photo')} calibrated the interval of {name}, so its coverage on them is by design."
+        )
     return warnings
 
 
-def compare_raters(
-    dataset: Paths, out: str | Path, *, model: str | Path | None = None, overwrite: bool = False
-) -> RaterStudy:
-    """Find each rater's biases, their agreement, and the photos to discuss. `model` may be "bundled"."""
-    out, data = Path(out), read_datasets(dataset)
-    loaded = load(model, threads=1) if model else None
-    claim_folder(out, overwrite, files_read(data, model))
-    study = study_raters(data.records, data.findings, loaded)
-    if len(study.groups) > 1:
-        groups = "; ".join(", ".join(group["raters"]) for group in study.groups)
-        log.warning("These groups of raters share no photo, so they cannot be compared: %s.", groups)
-    for name, rows in (("raters", study.raters), ("adjudicate", study.adjudicate), ("pairs", study.pairs)):
-        write_table(out / f"{name}.csv", list(rows[0]) if rows else ["photo"], rows)
-    write_raters_page(out / "report.html", study)
-    return study
+def _scorer(
+    contender: Contender, data: Dataset, records: Sequence[Record], mask_values: str | None, warnings: list[str]
+) -> job.Scorer:
+    if contender.model:
+        return job.model_scorer(contender.model)
+    masks = read_predictions(contender.path, data, mask_values)
+    if missing := sum(record.photo not in masks for record in records):
+        warnings.append(
+            f"{missing} photos have no mask in {contender.path}, and score zero. --split can leave them out."
+        )
+    return job.mask_scorer(masks)
+
+
+def _about(contender: Contender, uses: Uses, records: Sequence[Record]) -> dict[str, Any]:
+    model, seen = contender.model, Counter(uses.get(record.photo) for record in records)
+    return {
+        "name": contender.name,
+        "model": model and model.card.identity,
+        "panel": model and shown_names(model.panel),
+    } | {f"seen_in_{use}": seen[use] for use in ("training", "calibration")}
+
+
+def _write(
+    out: Path, evaluations: Mapping[str, job.Evaluation], uses: Sequence[Uses], shared: dict[str, Any]
+) -> dict[str, Any]:
+    (first, baseline), *others = evaluations.items()
+    differences = [Difference.of(name, evaluation, first, baseline) for name, evaluation in others]
+    rows = [
+        ({"model": name} if others else {})
+        | {"photo": "", "status": "", "seen_in": own.get(photo.record.photo, "")}
+        | row
+        for (name, evaluation), own in zip(evaluations.items(), uses, strict=True)
+        for photo, row in zip(evaluation.photos, evaluation.rows, strict=True)
+    ]
+    columns = dict.fromkeys(key for row in rows for key in row)
+    write_table(out / "scores.csv", sorted(columns, key=lambda key: ":" in key), rows)
+    summary = baseline.summary
+    if differences:
+        changes = [row for difference in differences for row in difference.rows()]
+        write_table(out / "differences.csv", list(changes[0]), changes)
+        summary = shared | {
+            "photos": len(baseline.photos),
+            "models": {name: evaluation.summary for name, evaluation in evaluations.items()},
+            "against": first,
+            "differences": {difference.name: difference.scores for difference in differences},
+            "verdicts": [verdict(difference, baseline.task.reporting()) for difference in differences],
+        }
+    else:
+        (out / "differences.csv").unlink(missing_ok=True)
+    write_json(out / "summary.json", summary)
+    write_evaluation_page(out / "report.html", evaluations, differences, shared["warnings"])
+    return summary

@@ -4,12 +4,7 @@ from pathlib import Path
 
 from cupdisc import modelfile
 from cupdisc.panels import dataset_of, own_name
-
-LIMITS = (
-    "Research software, not a medical device. It has learned only the cameras, eyes and raters above; check it on "
-    "some graded photos of your own with `cupdisc evaluate`. Panels differ by convention, so compare ratios only "
-    "within one model and panel. It is not made for wide-field, infrared, angiographic or OCT pictures."
-)
+from cupdisc.tasks import task_of
 
 
 def info(model: str | Path | None = None) -> str:
@@ -18,8 +13,11 @@ def info(model: str | Path | None = None) -> str:
     card = modelfile.read_card(path)
     for part in card.checksums:
         modelfile.read_part(path, card, part)
+    task = task_of(card)
+    reporting, window = task.reporting(), "; values from {:g} to {:g}".format(*task.window) if task.window else ""
     lines = [
         f"Model {card.identity}, made by {card.made_by}",
+        f"Structures: {', '.join(task.structures)}{'; nested' * task.nested}{window}",
         f"Method: {card.method}; started from {card.settings['init']}; seed {card.settings['seed']}",
         f"Default panel: {', '.join(card.default_panel)}",
         "",
@@ -27,19 +25,13 @@ def info(model: str | Path | None = None) -> str:
     ]
     for dataset, counts in card.data.items():
         raters = ", ".join(own_name(rater) for rater in card.raters if dataset_of(rater) == dataset)
-        photos, outlines = counts["train_photos"], counts["train_outlines"]
-        lines += [f"  {dataset}: {photos} photos and {outlines} outlines by {raters}"]
-        lines += [f"    {_scores(card.scores[dataset])}" if dataset in card.scores else "    not validated"]
-    return "\n".join([*lines, "", f"Limits: {LIMITS}", "", f"Terms: {card.terms}"])
-
-
-def _scores(scores: dict[str, float]) -> str:
-    shown = {
-        "dice_disc": "disc Dice {:.1f}",
-        "dice_cup": "cup Dice {:.1f}",
-        "vcdr_error": "ratio error {:.3f}",
-        "refused": "{:.0f} refused",
-    }
-    return f"{scores['photos']:.0f} photos: " + ", ".join(
-        text.format(scores[name]) for name, text in shown.items() if name in scores
-    )
+        lines.append(
+            f"  {dataset}: {counts['train_photos']} photos and {counts['train_outlines']} outlines by {raters}"
+        )
+        if scores := card.scores.get(dataset):
+            shown = [label.of(scores[name]) for name, label in reporting.headline.items() if name in scores]
+            lines.append(f"    {scores['photos']:.0f} photos: {', '.join(shown)}, {scores['refused']:.0f} refused")
+        else:
+            lines.append("    not validated")
+    limits = f"Limits: Research software, not a medical device. {reporting.limits}"
+    return "\n".join([*lines, "", limits, "", f"Terms: {card.terms}"])

@@ -138,8 +138,11 @@ def draw_report(folder: str | Path, photos: Paths = (), *, share: bool = False) 
         if not journal.options:
             raise InputError(f"{folder}: its run never began. Run `cupdisc predict` again.")
         for photo in as_paths(photos):
-            from cupdisc.batch.drawing import draw  # It loads what runs a model, which a run leaves to its workers.
+            from cupdisc.batch.drawing import draw
+            from cupdisc.report.views import (
+                view_of_mask,
+            )  # It loads what runs a model, which a run leaves to its workers.
 
-            draw(worker.work, journal, task_of_run(journal), photo)
+            draw(worker.work, view_of_mask, journal, task_of_run(journal), photo)
         write_results(journal, tables=False, share=share)
     return folder / (SHARE if share else REPORT)

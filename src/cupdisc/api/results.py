@@ -10,8 +10,7 @@ from cupdisc.batch.run import TABLE
 from cupdisc.batch.tabulation import Table, Tabulation
 from cupdisc.files import as_text
 from cupdisc.panels import shown_names
-from cupdisc.report.pages import write_page
-from cupdisc.report.run import Totals, write_run_page
+from cupdisc.report.run import Totals, write_run_page, write_share_page
 from cupdisc.task import Task
 from cupdisc.tasks import task_stored
 
@@ -53,11 +52,12 @@ def write_results(journal: Journal, *, tables: bool = True, share: bool = False)
         write_our_text(journal, METHODS, methods(options, tabulation, rows(), cohort.methods))
         for name in set(names) - {*found, METHODS}:
             (out / name).unlink(missing_ok=True)
-    totals, panel = Totals.of(rows()), shown_names(options["panel"])
+    totals, panel = Totals.of(rows(), task), shown_names(options["panel"])
     views = (view | row_of(record) | {"photo": as_text(record.name)} for record, view in journal.views())
-    write_run_page(out / REPORT, totals, rows(), views, panel, [name for name in names if (out / name).exists()])
+    beside = [name for name in names if (out / name).exists()]
+    write_run_page(out / REPORT, task, totals, rows(), views, panel, beside, cohort.findings)
     if share or (out / SHARE).exists():
-        write_page(out / SHARE, "share", totals=totals)
+        write_share_page(out / SHARE, task, totals, cohort.findings)
     return Summary(totals, cohort.findings)
 
 

@@ -15,7 +15,7 @@ from cupdisc.files import Paths, as_paths, claim_folder
 from cupdisc.modelfile import Card, model_path, read_card
 from cupdisc.panels import as_names
 from cupdisc.progress import log
-from cupdisc.report.scores import write_training_page
+from cupdisc.report.training import write_training_page
 from cupdisc.tables import write_table
 from cupdisc.tasks import FUNDUS
 

@@ -1,5 +1,6 @@
 """Drawing a photo that a run has measured, for its report."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import isclose
 from pathlib import Path
@@ -10,17 +11,16 @@ from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.orders import Options, Order, Work
 from cupdisc.batch.plan import holds_the_photo
 from cupdisc.batch.stored import stored_mask
+from cupdisc.datasets.grading import Grading
 from cupdisc.errors import InputError
 from cupdisc.files import absolute, as_text, relocated
-from cupdisc.images.overlay import PICTURE_SIZE, data_uri, paths
-from cupdisc.images.photo import as_photo
 from cupdisc.parallel import cores
 from cupdisc.task import Task
 
-VIEW_DIAMETERS = 1.6
+ViewOfMask = Callable[[Task, Grading, Path], dict[str, Any]]
 
 
-def draw(work: Work, journal: Journal, task: Task, photo: Path) -> None:
+def draw(work: Work, view_of_mask: ViewOfMask, journal: Journal, task: Task, photo: Path) -> None:
     """Add the view of a photo, named as the table shows it, by its path, or by the end of its path."""
     record = _named(journal, photo)
     if record.row["status"] == "refused":
@@ -29,7 +29,8 @@ def draw(work: Work, journal: Journal, task: Task, photo: Path) -> None:
     path = next((path for path in places if holds_the_photo(path, record)), None)
     if path is None:
         raise InputError(f"{places[0]}: has gone or changed since the run. Run `cupdisc predict` again first.")
-    view = _by_the_model(work, journal, task, record, path) or _from_the_mask(journal.folder, task, record, path)
+    view = _by_the_model(work, journal, task, record, path)
+    view = view or view_of_mask(task, _mask(journal.folder, task, record, path), path)
     with journal:
         journal.set_view(record, view | {"asked": True})
 
@@ -67,10 +68,8 @@ def _by_the_model(work: Work, journal: Journal, task: Task, record: Record, path
     return None
 
 
-def _from_the_mask(out: Path, task: Task, record: Record, path: Path) -> dict[str, Any]:
+def _mask(out: Path, task: Task, record: Record, path: Path) -> Grading:
     mask = stored_mask(out, record, task)
     if mask is None:
         raise InputError(f"{path}: the run has no mask of it, and the run's model is gone. Put the model back.")
-    crop = mask.square.widened(VIEW_DIAMETERS)
-    picture = data_uri(as_photo(path).cut(crop, PICTURE_SIZE))
-    return {"picture": picture, "consensus": paths(mask.contours, crop) | {"vcdr": mask.vcdr}, "raters": {}}
+    return mask

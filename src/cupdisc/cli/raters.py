@@ -3,20 +3,22 @@ from typing import Annotated
 from typer import Option
 
 import cupdisc
-from cupdisc.cli.options import Datasets, Out, Overwrite
-
-BIASES = {"vcdr_bias": "ratio bias {:+.3f}", "disc_area_bias_percent": "disc area bias {:+.1f}%"}  # The first known.
+from cupdisc.cli.options import Datasets, Nested, Out, Overwrite, Structures, Window
 
 
 def command(
     datasets: Datasets,
     out: Out,
     model: Annotated[str | None, Option(help="A model file, or bundled, to add as one more rater.")] = None,
+    structures: Structures = None,
+    nested: Nested = False,
+    window: Window = None,
     overwrite: Overwrite = False,
 ) -> None:
     """Compare the raters, and rank the photos to discuss."""
-    for row in cupdisc.compare_raters(datasets, out, model=model, overwrite=overwrite).raters:
-        known = (text.format(row[column]) for column, text in BIASES.items() if row[column] == row[column])
-        bias = next(known, "none shared")
-        print(f"{row['rater']}: {row['photos']} photos, {bias}")
-    print(f"See {out / 'report.html'}.")
+    from cupdisc.report.raters import rater_lines
+
+    study = cupdisc.compare_raters(
+        datasets, out, model=model, structures=structures, nested=nested, window=window, overwrite=overwrite
+    )
+    print(*rater_lines(study), f"See {out / 'report.html'}.", sep="\n")

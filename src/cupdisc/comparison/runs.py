@@ -1,22 +1,19 @@
 """The models of a comparison. Each is a file, so a stopped comparison carries on from those that exist."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from cupdisc.datasets.records import Dataset
-from cupdisc.errors import InputError
-from cupdisc.files import as_folder_name, write_json
-from cupdisc.images.fingerprint import fingerprint
+from cupdisc.comparison.plan import Plan
+from cupdisc.files import as_folder_name
 from cupdisc.inference.model import Load
 from cupdisc.modelfile import read_card
 from cupdisc.progress import log
-from cupdisc.task import Task
 from cupdisc.training import job
 from cupdisc.training.methods import METHODS, method_named
+from cupdisc.training.recipe import Ungraded
 from cupdisc.training.settings import choose_settings
 
 OURS = "self-calibrated"
@@ -26,7 +23,6 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "neither": {"ssim": False, "attention": False},
 }
 EVERYTHING = (*METHODS, *ABLATIONS)
-PLAN = "comparison.json"
 
 
 @dataclass(frozen=True)
@@ -36,46 +32,27 @@ class Run:
     path: Path
 
 
-def agree_plan(out: Path, dataset: Dataset, shared: dict[str, Any]) -> None:
-    """Runs in one folder must share their data and length, or their rows could not be compared."""
-    used = [record for record in dataset.records if record.split != "test" and record.photo.is_file()]
-    data = sorted((fingerprint(record.photo), record.split, sorted(record.sources)) for record in used)
-    plan = shared | {"data": hashlib.sha256(repr(data).encode()).hexdigest()}
-    if (out / PLAN).exists() and json.loads((out / PLAN).read_bytes()) != plan:
-        raise InputError(f"{out}: holds a comparison with other data, epochs or preset. Choose another --out.")
-    write_json(out / PLAN, plan)
-
-
-def train_runs(
-    task: Task,
-    load: Load,
-    out: Path,
-    dataset: Dataset,
-    names: Sequence[str],
-    seeds: Sequence[int],
-    shared: dict[str, Any],
-) -> None:
+def checked(names: Sequence[str]) -> Sequence[str]:
     for name in set(names) - ABLATIONS.keys():
         method_named(name)
-    for seed in seeds:
-        for name in names:
-            path = out / "models" / as_folder_name(name) / f"{seed}.cupdisc"
-            if not path.exists():
-                log.info("Training %s with seed %d.", name, seed)
-                changes = ABLATIONS.get(name, {"method": name})
-                # One locator serves all, so that only the methods differ.
-                first = min((out / "models").glob("*/*.cupdisc"), key=lambda model: model.stat().st_mtime, default=None)
-                job.train(
-                    job.Job(
-                        task,
-                        dataset,
-                        path,
-                        choose_settings(seed=seed, **shared, **changes),
-                        load,
-                        locator_from=first,
-                        reserve=False,
-                    )
-                )
+    return names
+
+
+def train_runs(plan: Plan, load: Load, out: Path, names: Sequence[str], seeds: Sequence[int]) -> None:
+    for seed, name in product(seeds, names):
+        path = out / "models" / as_folder_name(name) / f"{seed}.cupdisc"
+        if path.exists():
+            continue
+        log.info("Training %s with seed %d.", name, seed)
+        settings = choose_settings(plan.preset, plan.epochs, seed=seed, **ABLATIONS.get(name, {"method": name}))
+        # Any other method would label these photos itself, and so train for longer than the rest.
+        ungraded = plan.unlabelled if method_named(settings.method).adapts else Ungraded()
+        # One locator serves all, so that only the methods differ.
+        locator = plan.locator or next((run.path for run in finished_runs(out)), None)
+        data = plan.dataset
+        job.train(
+            job.Job(data.task, data, path, settings, load, ungraded=ungraded, locator_from=locator, reserve=False)
+        )
 
 
 def finished_runs(out: Path) -> list[Run]:

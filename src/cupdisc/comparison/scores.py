@@ -1,94 +1,109 @@
 """Every run against every reference, on the same photos."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from cupdisc.comparison.runs import OURS, Run
-from cupdisc.datasets.cases import Case, open_record
+from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
-from cupdisc.datasets.records import Findings, Record
-from cupdisc.evaluation.pictures import case_view
+from cupdisc.datasets.grading import Grading
+from cupdisc.datasets.records import Findings, Record, raters_of
+from cupdisc.evaluation.summary import patient_of
 from cupdisc.fusion import Fusion, majority
-from cupdisc.geometry import Floats, Mask, enclosing, reframe, sigmoid
+from cupdisc.geometry import Floats, enclosing, sigmoid
 from cupdisc.inference.model import Model
+from cupdisc.inference.outline import Outline
 from cupdisc.inference.result import Result
 from cupdisc.metrics import dice, unsure_share
 
 UNSURE = "unsure"
-IN_FIGURE = ("aggnet", "cl", "cm")
-FIGURE_PHOTOS = 3
+SHOWN = (1, 2)  # How many real outlines the recurrence is given.
+TURNS_IN_ALL = 200  # Raters take turns at being shown on each photo, as far as this allows.
 
-Key = tuple[str, int, str]  # A run's name, a recurrence (-1 for the last), and a reference, a rater or UNSURE.
+Key = tuple[str, int, str]  # A run's name, a recurrence (-1 for the last), and what it is scored against.
 
 
 @dataclass(frozen=True)
 class Scores:
-    photos: list[dict[Key, Floats]]  # Disc and cup, as means over the seeds. NaN where not graded.
+    photos: list[dict[Key, Floats]]  # By structure, as means over the seeds. NaN where not graded.
     patients: list[object]
+    raters: list[str]
 
     def of(self, key: Key) -> Floats:
-        """(photos, 2)."""
-        return np.array([photo.get(key, [np.nan] * 2) for photo in self.photos])
+        """(photos, S)."""
+        gap = np.nan * next(iter(self.photos[0].values()))
+        return np.array([photo.get(key, gap) for photo in self.photos])
+
+
+def shown_keys(count: int) -> tuple[str, str, str]:
+    """Against everyone; and against the raters who are not shown, without the outlines and with them."""
+    return f"majority, {count} shown", f"all but {count}, none shown", f"all but {count}, {count} shown"
 
 
 def score_runs(
     models: Mapping[Run, Model], references: Mapping[str, Fusion], records: Sequence[Record], findings: Findings
 ) -> Scores:
+    places, turns = (
+        {record.photo: place for place, record in enumerate(records)},
+        math.ceil(TURNS_IN_ALL / len(records)),
+    )
+
     def visit(case: Case) -> tuple[dict[Key, Floats], object]:
-        drawings = case.drawings(case.surroundings, with_picture=True)
-        graded = np.logical_or.reduce(drawings.graded)
-        truths = {name: (fusion(drawings).mask, graded) for name, fusion in references.items()}
-        truths |= {
-            rater: (drawings.masks[index], drawings.graded[index]) for index, rater in enumerate(drawings.raters)
-        }
-        found: dict[Key, list[Floats]] = {}
+        truths = {name: case.reference(fusion) for name, fusion in references.items()}
+        found: dict[Key, list[Floats]] = defaultdict(list)
         for run, model in models.items():
             result = model.predict(case.record.photo)
-            for step in [-1, *range(model.card.settings["shape"]["recurrences"] if run.name == OURS else 0)]:
-                for against, value in _against(result, step, case, truths).items():
-                    found.setdefault((run.name, step, against), []).append(value)
-        return {key: np.mean(values, 0) for key, values in found.items()}, case.record.patient or case.record.photo
+            steps = range(model.card.settings["shape"]["recurrences"] if run.name == OURS else 0)
+            scores = [score for step in (-1, *steps) for score in _plain(result, step, case, truths)]
+            if run.name == OURS:
+                scores += _with_outlines(model, result, case, (-1, *steps), places[case.record.photo] * turns, turns)
+            for step, against, values in scores:
+                found[run.name, step, against].append(values)
+        return {key: np.ma.masked_invalid(own).mean(0).filled(np.nan) for key, own in found.items()}, patient_of(
+            case.record
+        )
 
     scored = survey(records, findings, visit)
     findings.settle()
-    return Scores([photo for photo, _ in scored], [patient for _, patient in scored])
+    return Scores([photo for photo, _ in scored], [patient for _, patient in scored], raters_of(records))
 
 
-def _against(result: Result, step: int, case: Case, truths: Mapping[str, tuple[Mask, Mask]]) -> dict[str, Floats]:
-    if not result.segmentation:
-        return {name: np.where(graded, 0.0, np.nan) for name, (_, graded) in truths.items()}
-    window = enclosing([case.surroundings, result.segmentation.crop.window(*case.shape)])
-    consensus, heads = result.recurrences[step].within(window), result.raters_at(step)
-    scores = {UNSURE: np.array([100 * unsure_share(chances) for chances in sigmoid(consensus)])}
-    for name, (masks, graded) in truths.items():
-        ours = heads[name].within(window) if name in case.gradings and name in heads else consensus
-        scores[name] = np.where(graded, list(map(dice, ours >= 0, reframe(masks, case.surroundings, window))), np.nan)
-    return scores
+def _plain(result: Result, step: int, case: Case, truths: Mapping[str, Grading]) -> Iterator[tuple[int, str, Floats]]:
+    consensus, heads = _after(result, step), result.raters_at(step)
+    for name, truth in {**truths, **case.gradings}.items():
+        yield step, name, _dice(heads.get(name, consensus) if name in case.gradings else consensus, truth)
+    if consensus:
+        chances = sigmoid(consensus.within(consensus.crop.window(*case.shape)))
+        yield step, UNSURE, np.array([100 * unsure_share(own) for own in chances])
 
 
-def figure(models: Mapping[Run, Model], records: Sequence[Record]) -> list[list[dict[str, Any]]]:
-    """Evenly spaced photos, never chosen ones: the EM-like methods beside each recurrence."""
-    firsts = {run.name: model for run, model in reversed(list(models.items()))}
-    rows = []
-    for record in records[:: -(-len(records) // FIGURE_PHOTOS)]:
-        if case := open_record(record, Findings()):
-            results = {name: firsts[name].predict(record.photo) for name in (*IN_FIGURE, OURS) if name in firsts}
-            outlines = {
-                name: result.consensus for name, result in results.items() if name != OURS and result.segmentation
-            }
-            steps = results[OURS].recurrences if OURS in results else []
-            outlines |= {
-                f"recurrence {number}" + ", final" * (number == len(steps)): step
-                for number, step in enumerate(steps, 1)
-            }
-            merged = replace(case, gradings={"/majority": case.fused(majority)[0]})
-            rows.append(
-                [
-                    case_view(merged, record.photo.name, outline.contours) | {"photo": name}
-                    for name, outline in outlines.items()
-                ]
-            )
-    return [row for row in rows if row]
+def _with_outlines(
+    model: Model, plain: Result, case: Case, steps: Sequence[int], first: int, turns: int
+) -> Iterator[tuple[int, str, Floats]]:
+    raters, everyone = list(case.gradings), case.reference(majority)
+    for count in (count for count in SHOWN if count < len(raters)):
+        for turn in range(first, first + min(turns, len(raters))):
+            shown = [raters[(turn + offset) % len(raters)] for offset in range(count)]
+            informed = model.predict(case.record.photo, drawn={rater: case.gradings[rater] for rater in shown})
+            rest = {rater: grading for rater, grading in case.gradings.items() if rater not in shown}
+            others = replace(case, gradings=rest, adjudicated=None).reference(majority)
+            for key, result, truth in zip(
+                shown_keys(count), (informed, plain, informed), (everyone, others, others), strict=True
+            ):
+                yield from ((step, key, _dice(_after(result, step), truth)) for step in steps)
+
+
+def _after(result: Result, step: int) -> Outline | None:
+    return result.recurrences[step] if result.segmentation else None
+
+
+def _dice(outline: Outline | None, truth: Grading) -> Floats:
+    """A refused photo scores none."""
+    if not outline:
+        return np.where(truth.graded, 0.0, np.nan)
+    window = enclosing([truth.window, outline.crop.window(*outline.shape)])
+    return np.where(truth.graded, list(map(dice, outline.inside(window), truth.on(window))), np.nan)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cupdisc.comparison.runs import ABLATIONS, OURS, Run
-from cupdisc.comparison.scores import UNSURE, Key, Scores
+from cupdisc.comparison.scores import SHOWN, UNSURE, Key, Scores, shown_keys
 from cupdisc.metrics import bootstrap
 from cupdisc.panels import shown_names
 
@@ -50,7 +50,7 @@ def _difference(scores: Scores, key: Key, other: Key) -> str:
     return " / ".join(cells).replace("-", "\N{MINUS SIGN}")
 
 
-def tables(scores: Scores, runs: Sequence[Run], references: Sequence[str], raters: Sequence[str]) -> list[Table]:
+def tables(scores: Scores, runs: Sequence[Run], references: Sequence[str]) -> list[Table]:
     seeds = Counter(run.name for run in runs)
     columns = [f"{name} (circular)" if name == "self" else name for name in references]
     methods = [name for name in seeds if name not in ABLATIONS]
@@ -69,7 +69,7 @@ def tables(scores: Scores, runs: Sequence[Run], references: Sequence[str], rater
         if name != OURS
     ]
     found = [
-        _recurrences(scores, references, columns, raters),
+        _recurrences(scores, references, columns),
         second,
         Table("differences", "Self-calibration minus each other method", PAIRED, ["method", *columns], leads),
         _ablations(scores, seeds),
@@ -77,21 +77,25 @@ def tables(scores: Scores, runs: Sequence[Run], references: Sequence[str], rater
     return [table for table in found if table.rows]
 
 
-def _recurrences(scores: Scores, references: Sequence[str], columns: Sequence[str], raters: Sequence[str]) -> Table:
-    steps = 1 + max(step for name, step, _ in scores.photos[0] if name == OURS)
+def _recurrences(scores: Scores, references: Sequence[str], columns: Sequence[str]) -> Table:
+    keys = {key for photo in scores.photos for key in photo if key[0] == OURS}
+    steps, known = 1 + max(step for _, step, _ in keys), {against for _, _, against in keys}
+    labels = dict(zip([*scores.raters, *references], [*shown_names(scores.raters), *columns], strict=True))
+    labels |= {UNSURE: "unsure pixels, %"} | {key: key for count in SHOWN for key in shown_keys(count)}
     rows = [
         [
-            name,
+            label,
             *(_mean(scores, (OURS, step, against)) for step in range(steps)),
             _difference(scores, (OURS, -1, against), (OURS, 0, against)),
         ]
-        for name, against in zip(
-            [*shown_names(raters), *columns, "unsure pixels, %"], [*raters, *references, UNSURE], strict=True
-        )
+        for against, label in labels.items()
+        if against in known
     ]
     note = (
         "Each rater's head against that rater, and the consensus against each reference. Unsure pixels have a chance "
-        f"from 0.1 to 0.9, as a share of the structure. Last minus first: {PAIRED.lower()}"
+        "from 0.1 to 0.9, as a share of the structure. Where real outlines are shown to the model, the raters take "
+        "turns; the majority includes them, and the others' majority does not. "
+        f"Last minus first: {PAIRED.lower()}"
     )
     headings = ["against", *(f"recurrence {step + 1}" for step in range(steps)), "last minus first"]
     return Table("table1", "Table 1: the recurrences", note, headings, rows)

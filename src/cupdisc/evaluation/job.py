@@ -2,106 +2,137 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from cupdisc.datasets.cases import Case, open_record
+from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
 from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import NothingDrawnError, raise_all
-from cupdisc.evaluation.pictures import case_view
-from cupdisc.evaluation.scoring import Guess, Scores, Truth, peer_scores, score
-from cupdisc.evaluation.summary import by_rater, shrinkage, summarise, without_raters
-from cupdisc.fusion import Fusion, majority
-from cupdisc.geometry import Floats
+from cupdisc.evaluation.scoring import Scores, Truth
+from cupdisc.evaluation.summary import by_rater, patient_of, summarise, without_raters
+from cupdisc.evaluation.traced import Traced
+from cupdisc.fusion import Fusion, majority, needs_picture
 from cupdisc.inference.model import Model
 from cupdisc.inference.result import Result
-
-WORST_SHOWN = 6
+from cupdisc.task import Task
 
 
 @dataclass(frozen=True)
 class Scored:
     record: Record
     status: str
-    recurrences: list[Scores]
-    peers: Mapping[str, float]
-    outline: Mapping[str, Floats]  # Our contours, for the page.
+    recurrences: list[Scores]  # A refused photo has one entry, which stands for all.
+    peers: Scores
+    outline: Traced | None = None
 
     def row(self) -> dict[str, Any]:
-        return {"photo": str(self.record.photo), "status": self.status} | self.recurrences[-1] | dict(self.peers)
+        return {"photo": str(self.record.photo), "status": self.status} | self.recurrences[-1] | self.peers
 
+    @property
+    def dice(self) -> Scores:
+        """By structure, of those that were graded."""
+        final = self.recurrences[-1]
+        return {name: final[f"dice_{name}"] for name in self.record.task.structures if f"dice_{name}" in final}
 
-Scorer = Callable[[Case], Scored]
+    @property
+    def shortfall(self) -> float:
+        return sum(100 - value for value in self.dice.values())
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    rows: list[dict[str, Any]]  # scores.csv
-    summary: dict[str, Any]  # summary.json
-    worst: list[dict[str, Any]]  # Views for the page.
+    photos: Sequence[Scored]
+    about: Mapping[str, Any] | None = None  # What was scored, for the head of the summary.
+
+    @property
+    def task(self) -> Task:
+        return self.photos[0].record.task
+
+    @cached_property
+    def rows(self) -> list[dict[str, Any]]:
+        """Of `scores.csv`."""
+        return self._with_fair_coverage([photo.row() for photo in self.photos])
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        """What `summary.json` holds."""
+        patients = [patient_of(photo.record) for photo in self.photos]
+        earlier = (
+            self._with_fair_coverage([photo.recurrences[step % len(photo.recurrences)] for photo in self.photos])
+            for step in range(max(len(photo.recurrences) for photo in self.photos) - 1)
+        )
+        steps = [summarise(rows, patients) for rows in (*earlier, self.rows)]
+        return {
+            **(self.about or {}),
+            "photos": len(self.photos),
+            **{status: sum(photo.status == status for photo in self.photos) for status in ("review", "refused")},
+            "scores": without_raters(steps[-1]),
+            "raters": by_rater(steps[-1]),
+            **self.task.study().summary(self.rows),
+            "recurrences": [without_raters(step) | {"raters": by_rater(step)} for step in steps],
+        }
+
+    def _with_fair_coverage(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A refused photo counts as not covered only where the others have an interval."""
+        bare = {f"{name}_coverage" for name in self.task.quantities if all(f"{name}_width" not in row for row in rows)}
+        return [{key: value for key, value in row.items() if key not in bare} for row in rows]
 
 
-def model_scorer(model: Model, fusion: Fusion = majority) -> Scorer:
-    return lambda case: score_result(case, model.predict(case.record.photo), fusion)
+Scorer = Callable[[Truth], Scored]
+
+
+def model_scorer(model: Model, each_recurrence: bool = True) -> Scorer:
+    return lambda truth: _scored(truth, model.predict(truth.case.record.photo), each_recurrence)
 
 
 def score_result(case: Case, result: Result, fusion: Fusion = majority, each_recurrence: bool = True) -> Scored:
-    found = result.segmentation
-    truth = Truth.of(case, fusion, found.crop.window(*case.shape) if found else None)
-    steps = range(len(result.recurrences))[0 if each_recurrence else -1 :]
-    scores = [score(Guess.of_result(result, truth, step), truth) for step in steps] or [score(None, truth)]
-    return Scored(case.record, result.status, scores, peer_scores(truth), result.consensus.contours if found else {})
+    return _scored(Truth(case, fusion), result, each_recurrence)
 
 
-def mask_scorer(masks: Mapping[Path, Source], fusion: Fusion) -> Scorer:
-    """For another tool's masks. A photo with no mask, or an empty one, counts as refused."""
+def _scored(truth: Truth, result: Result, each_recurrence: bool) -> Scored:
+    if not result.segmentation:
+        return _refused(truth)
+    scores = truth.of_result(result, range(len(result.recurrences))[0 if each_recurrence else -1 :])
+    return Scored(truth.case.record, result.status, scores, truth.peers, Traced.of_outline(result.consensus))
 
-    def scorer(case: Case) -> Scored:
-        source = masks.get(case.record.photo)
+
+def _refused(truth: Truth) -> Scored:
+    return Scored(truth.case.record, "refused", [truth.of_refusal()], truth.peers)
+
+
+def mask_scorer(masks: Mapping[Path, Source]) -> Scorer:
+    """For another tool's masks. A photo with no mask, or one without what every picture has, counts as refused."""
+
+    def scorer(truth: Truth) -> Scored:
+        case, source = truth.case, masks.get(truth.case.record.photo)
         try:
             grading = case.read(source) if source else None
         except NothingDrawnError:
             grading = None
-        truth = Truth.of(case, fusion, grading.window if grading else None)
-        scores = score(Guess.of_mask(grading, truth) if grading else None, truth)
-        scores.pop("vcdr_coverage", None)  # Masks come with no interval.
-        return Scored(
-            case.record,
-            "ok" if grading else "refused",
-            [scores],
-            peer_scores(truth),
-            grading.contours if grading else {},
-        )
+        if not grading:
+            return _refused(truth)
+        return Scored(case.record, "ok", [truth.of_mask(grading)], truth.peers, Traced.of_grading(grading, case.task))
 
     return scorer
 
 
-def evaluate(records: Sequence[Record], findings: Findings, scorer: Scorer, full_photos: bool = False) -> Evaluation:
-    """`full_photos` is for a reference that looks at the photo."""
-    scored = survey(records, findings, scorer, None if full_photos else 1)
+def evaluate(records: Sequence[Record], findings: Findings, scorer: Callable[[Case], Scored]) -> Evaluation:
+    scored = survey(records, findings, scorer, least_side=1)
     raise_all(findings.errors)
-    rows = [photo.row() for photo in scored]
-    patients = [(photo.record.dataset, photo.record.patient or photo.record.photo) for photo in scored]
-    final, steps = summarise(rows, patients), max(len(photo.recurrences) for photo in scored)
-    # A refused photo has one entry, which stands for every recurrence.
-    earlier = [
-        summarise([photo.recurrences[step % len(photo.recurrences)] for photo in scored], patients)
-        for step in range(steps - 1)
-    ]
-    summary = {
-        "photos": len(rows),
-        **{status: sum(row["status"] == status for row in rows) for status in ("review", "refused")},
-        "scores": without_raters(final),
-        "raters": by_rater(final),
-        **shrinkage(rows),
-        "recurrences": [without_raters(step) | {"raters": by_rater(step)} for step in (*earlier, final)],
-    }
-    ranked = sorted(scored, key=lambda photo: photo.row()["dice_disc"] + photo.row().get("dice_cup", 100))
-    return Evaluation(rows, summary, [view for photo in ranked[:WORST_SHOWN] if (view := _view(photo))])
+    return Evaluation(scored)
 
 
-def _view(photo: Scored) -> dict[str, Any] | None:
-    case, scores = open_record(photo.record, Findings()), photo.recurrences[-1]
-    dice = " / ".join(f"{scores[name]:.1f}" for name in ("dice_disc", "dice_cup") if name in scores)
-    return case_view(case, f"Dice {dice}, {photo.status}", photo.outline) if case else None
+def evaluate_each(
+    records: Sequence[Record], findings: Findings, scorers: Sequence[Scorer], fusion: Fusion = majority
+) -> list[Evaluation]:
+    """Each photo's outlines are read and fused once for all."""
+
+    def visit(case: Case) -> list[Scored]:
+        truth = Truth(case, fusion)
+        return [scorer(truth) for scorer in scorers]
+
+    scored = survey(records, findings, visit, None if needs_picture(fusion) else 1)
+    raise_all(findings.errors)
+    return [Evaluation(photos) for photos in zip(*scored, strict=True)]

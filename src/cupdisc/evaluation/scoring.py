@@ -1,127 +1,174 @@
 """One photo's scores, in the photo's own pixels. docs/evaluation.md defines each."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
-from cupdisc.fusion import Drawings, Fusion, majority, needs_picture
-from cupdisc.geometry import STRUCTURES, Floats, Mask, Window, enclosing, sigmoid
+from cupdisc.fusion import Fusion
+from cupdisc.geometry import Crop, Floats, Mask, Window, enclosing, reframe, sigmoid, window_of
 from cupdisc.inference.result import Result
-from cupdisc.measure.ratio import vcdr_of_masks
-from cupdisc.metrics import boundary_distance, calibration_error, dice, energy_distance, soft_dice, unsure_share
+from cupdisc.metrics import (
+    SETTLED,
+    boundary_distance,
+    calibration_error,
+    dice,
+    energy_distance,
+    soft_dice,
+    unsure_share,
+)
+from cupdisc.task import Bounds
 
 Scores = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
-class Truth:
-    """The raters' outlines on a window that holds theirs and ours."""
+class Drawn:
+    """One structure, as those who graded it drew it."""
 
+    name: str
+    index: int
+    raters: list[str]
+    masks: Mask  # (raters, rows, columns).
+    reference: Mask
     window: Window
-    drawings: Drawings
-    reference: Mask  # (2, rows, columns).
-    ratios: list[float]  # Of each rater who graded the cup.
 
-    @classmethod
-    def of(cls, case: Case, fusion: Fusion, ours: Window | None) -> "Truth":
-        window = enclosing(filter(None, [case.surroundings, ours]))
-        drawings = case.drawings(window, with_picture=needs_picture(fusion))
-        ratios = [grading.vcdr for grading in case.gradings.values() if grading.cup_graded]
-        return cls(window, drawings, fusion(drawings).mask, ratios)
+    def on(self, window: Window) -> "Drawn":
+        masks, reference = (reframe(own, self.window, window) for own in (self.masks, self.reference))
+        return replace(self, masks=masks, reference=reference, window=window)
 
-    @property
-    def structures(self) -> list[tuple[int, str]]:
-        """Those that somebody graded."""
-        return [(index, name) for index, name in enumerate(STRUCTURES) if self.drawings.graded[:, index].any()]
+    def tightened(self) -> "Drawn":
+        inner = window_of(self.masks.any(0) | self.reference)
+        rows, columns = (slice(a.start + b.start, a.start + b.stop) for a, b in zip(self.window, inner, strict=True))
+        return self.on((rows, columns))
 
+    @cached_property
+    def votes(self) -> np.ndarray:
+        return self.masks.sum(0, dtype=np.uint16)
 
-@dataclass(frozen=True, eq=False)
-class Guess:
-    """What is scored, on a `Truth`'s window."""
+    def consensus_scores(self, chances: Floats) -> Scores:
+        inside = chances >= 0.5
+        scores = {"dice": dice(inside, self.reference), "boundary_px": boundary_distance(inside, self.reference)}
+        return self.named(scores | {"unsure_share": unsure_share(chances)})
 
-    chances: Floats  # (2, rows, columns).
-    raters: Floats  # (m, 2, rows, columns), for those who graded. The consensus stands in for a rater it does not know.
-    vcdr: float
-    interval: tuple[float, float] | None = None
-
-    @classmethod
-    def of_result(cls, result: Result, truth: Truth, recurrence: int = -1) -> "Guess":
-        consensus, heads = result.recurrences[recurrence], result.raters_at(recurrence)
-        raters = np.stack([heads.get(rater, consensus).within(truth.window) for rater in truth.drawings.raters])
-        last = recurrence in (-1, len(result.recurrences) - 1)
-        return cls(
-            sigmoid(consensus.within(truth.window)),
-            sigmoid(raters),
-            consensus.vcdr,
-            result.intervals.get("vcdr") if last else None,
-        )
-
-    @classmethod
-    def of_mask(cls, grading: Grading, truth: Truth) -> "Guess":
-        chances = grading.on(truth.window).astype(np.float32)
-        return cls(chances, np.stack([chances] * len(truth.drawings.raters)), grading.vcdr)
-
-
-def score(guess: Guess | None, truth: Truth) -> Scores:
-    """A refused photo, with no guess, scores no Dice and no coverage, and has no errors to measure."""
-    scores: Scores = {}
-    for index, name in truth.structures:
-        graders, drawn = truth.drawings.graded[:, index], truth.drawings.structure(index)
-        raters = [rater for rater, graded in zip(truth.drawings.raters, graders, strict=True) if graded]
-        found = dict.fromkeys(["dice", "soft_dice", "rater_dice", *(f"{rater}:dice" for rater in raters)], 0.0)
-        if guess:
-            found = _outline_scores(
-                guess.chances[index], guess.raters[graders, index], truth.reference[index], drawn, raters
-            )
-        scores |= {f"{kind}_{name}": value for kind, value in found.items()}
-    if truth.ratios:
-        scores |= _ratio_scores(guess, truth) if guess else {"vcdr_coverage": 0.0}
-    return scores
-
-
-def _outline_scores(chances: Floats, predicted: Floats, reference: Mask, drawn: Mask, raters: Sequence[str]) -> Scores:
-    inside, own = chances >= 0.5, predicted >= 0.5
-    mean_predicted, mean_drawn = predicted.mean(0), drawn.sum(0, dtype=np.uint16) / len(drawn)
-    each = {f"{rater}:dice": dice(ours, theirs) for rater, ours, theirs in zip(raters, own, drawn, strict=True)}
-    return each | {
-        "dice": dice(inside, reference),
-        "soft_dice": soft_dice(mean_predicted, mean_drawn),
-        "rater_dice": float(np.mean(list(each.values()))),
-        "boundary_px": boundary_distance(inside, reference),
-        "energy_distance": energy_distance(own, drawn),
-        "calibration_error": calibration_error(mean_predicted, mean_drawn),
-        "unsure_share": unsure_share(chances),
-    }
-
-
-def _ratio_scores(guess: Guess, truth: Truth) -> Scores:
-    true = vcdr_of_masks(truth.reference)
-    scores = {
-        "vcdr": guess.vcdr,
-        "vcdr_reference": true,
-        "vcdr_error": abs(guess.vcdr - true),
-        "vcdr_bias": guess.vcdr - true,
-    }
-    if guess.interval:
-        low, high = guess.interval
-        scores |= {
-            "vcdr_coverage": float(np.mean([low <= ratio <= high for ratio in truth.ratios])),
-            "vcdr_width": high - low,
+    def rater_scores(self, chances: Floats) -> Scores:
+        """`chances` holds a prediction for each rater."""
+        inside, predicted, shares = chances >= 0.5, chances.mean(0), self.votes / len(self.masks)
+        each = {f"{rater}:dice": dice(*pair) for rater, *pair in zip(self.raters, inside, self.masks, strict=True)}
+        together = {
+            "soft_dice": soft_dice(predicted, shares),
+            "rater_dice": fmean(each.values()),
+            "energy_distance": energy_distance(inside, self.masks),
+            "calibration_error": calibration_error(predicted, shares),
         }
-    return scores
+        return self.named(each | together)
+
+    def named(self, scores: Scores) -> Scores:
+        return {f"{kind}_{self.name}": value for kind, value in scores.items()}
 
 
-def peer_scores(truth: Truth) -> Mapping[str, float]:
-    """The human yardstick: each rater against the majority of the others."""
-    drawings = truth.drawings
-    others = [majority(drawings.without(rater)).mask for rater in range(len(drawings.masks))]
-    return {
-        f"peer_dice_{name}": float(
-            np.mean([dice(drawings.masks[rater, index], others[rater][index]) for rater in graders])
-        )
-        for index, name in truth.structures
-        if len(graders := np.flatnonzero(drawings.graded[:, index])) > 1
-    }
+class Truth:
+    """What the raters drew on one photo, and their reference."""
+
+    def __init__(self, case: Case, fusion: Fusion) -> None:
+        reference = case.reference(fusion)
+        self.case, self.quantities, self.structures = case, reference.quantities(case.task), []
+        window = case.window if reference.empty else enclosing([case.window, reference.window])
+        masks, merged = {rater: grading.on(window) for rater, grading in case.everyone.items()}, reference.on(window)
+        for index, name in enumerate(case.task.structures):
+            voters, anyone = (
+                [rater for rater in own if own[rater].graded[index]] for own in (case.gradings, case.everyone)
+            )
+            if raters := voters or anyone:
+                drawn = np.stack([masks[rater][index] for rater in raters])
+                self.structures.append(Drawn(name, index, raters, drawn, merged[index], window).tightened())
+        each = [case.quantities(rater) for rater in case.gradings]
+        values = {name: [own[name] for own in each if own[name] == own[name]] for name in case.task.quantities}
+        # Of each rater who graded the quantity, or else of the adjudicator.
+        self.values = {name: values[name] or [true] for name, true in self.quantities.items() if true == true}
+
+    @cached_property
+    def peers(self) -> Scores:
+        """The human yardstick: each rater against the majority of the others."""
+        return {
+            f"peer_dice_{drawn.name}": fmean(
+                dice(own, 2 * (drawn.votes - own) >= len(drawn.masks) - 1) for own in drawn.masks
+            )
+            for drawn in self.structures
+            if len(drawn.masks) > 1
+        }
+
+    def of_result(self, result: Result, steps: Sequence[int]) -> list[Scores]:
+        """After each of these recurrences. The consensus stands in for a rater whom the model does not know."""
+        outlines, heads = [result.recurrences[step] for step in steps], [result.raters_at(step) for step in steps]
+        scores: list[Scores] = [{} for _ in steps]
+        for drawn in self.structures:
+            consensus = np.stack([outline.logits[drawn.index] for outline in outlines])
+            raters = np.array(
+                [
+                    [own.get(rater, outline).logits[drawn.index] for rater in drawn.raters]
+                    for own, outline in zip(heads, outlines, strict=True)
+                ]
+            )
+            crop = outlines[0].crop
+            reach = _reach(np.maximum(consensus.max(0), raters.max((0, 1))), crop, result.shape)
+            wide = drawn.on(enclosing([drawn.window, *reach]))
+            for logits, scorer in ((consensus, wide.consensus_scores), (raters, wide.rater_scores)):
+                for own, found in zip(scores, _each_step(scorer, logits, crop, wide.window), strict=True):
+                    own |= found
+        intervals = [*[{}] * (len(steps) - 1), result.intervals]
+        return [
+            own | self._quantity_scores(outline.quantities, bounds)
+            for own, outline, bounds in zip(scores, outlines, intervals, strict=True)
+        ]
+
+    def of_mask(self, grading: Grading) -> Scores:
+        scores: Scores = {}
+        for drawn in self.structures:
+            wide = drawn.on(enclosing([drawn.window, grading.window]))
+            chances = grading.on(wide.window)[drawn.index].astype(np.float32)
+            scores |= wide.consensus_scores(chances) | wide.rater_scores(np.broadcast_to(chances, wide.masks.shape))
+        return scores | self._quantity_scores(grading.quantities(self.case.task), {})
+
+    def of_refusal(self) -> Scores:
+        """No Dice, and no errors to measure."""
+        scores: Scores = {}
+        for drawn in self.structures:
+            kinds = ["dice", "soft_dice", "rater_dice", *(f"{rater}:dice" for rater in drawn.raters)]
+            scores |= drawn.named(dict.fromkeys(kinds, 0.0))
+        return scores | {f"{name}_coverage": 0.0 for name in self.values}
+
+    def _quantity_scores(self, ours: Mapping[str, float], intervals: Bounds) -> Scores:
+        scores: Scores = {}
+        for name, values in self.values.items():
+            value, true = ours[name], self.quantities[name]
+            scores |= {name: value, f"{name}_reference": true}
+            scores |= {f"{name}_error": abs(value - true), f"{name}_bias": value - true}
+            if name in intervals:
+                low, high = intervals[name]
+                scores |= {f"{name}_coverage": fmean(low <= own <= high for own in values), f"{name}_width": high - low}
+        return scores
+
+
+def _reach(logits: Floats, crop: Crop, shape: tuple[int, int]) -> list[Window]:
+    """The part of the photo outside which these chances are too low to change any score, if there is one."""
+    if not (open_to_doubt := sigmoid(logits) > SETTLED).any():
+        return []
+    cell, cells = crop.side / len(logits), window_of(open_to_doubt, margin=1)
+    rows, columns = (
+        slice(*np.clip([np.floor(start + span.start * cell), np.ceil(start + span.stop * cell)], 0, end).astype(int))
+        for span, start, end in zip(cells, (crop.top, crop.left), shape, strict=True)
+    )
+    return [(rows, columns)]
+
+
+def _each_step(scorer: Callable[[Floats], Scores], steps: Floats, crop: Crop, window: Window) -> Iterator[Scores]:
+    """A recurrence that changed nothing is not scored again."""
+    for step, logits in enumerate(steps):
+        if not (step and np.allclose(logits, steps[step - 1], rtol=0, atol=1e-4)):
+            scores = scorer(sigmoid(crop.paste(logits, window)))
+        yield scores

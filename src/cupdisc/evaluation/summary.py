@@ -1,15 +1,18 @@
 """Means over photos, with bootstrap intervals that resample patients."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
+from cupdisc.datasets.records import Record
 from cupdisc.metrics import bootstrap
-
-LARGE_CUP = 0.7
+from cupdisc.people import loosely
 
 Row = Mapping[str, Any]
+
+
+def patient_of(record: Record) -> object:
+    """A photo that names none is a patient of its own."""
+    return (record.dataset, loosely(record.patient)) if record.patient else record.photo
 
 
 def summarise(rows: Sequence[Row], patients: Sequence[object]) -> dict[str, dict[str, float]]:
@@ -37,17 +40,3 @@ def by_rater(summary: Mapping[str, dict[str, float]]) -> dict[str, dict[str, dic
 
 def without_raters(summary: Mapping[str, dict[str, float]]) -> dict[str, dict[str, float]]:
     return {name: values for name, values in summary.items() if ":" not in name}
-
-
-def shrinkage(rows: Iterable[Row]) -> dict[str, Any]:
-    """Networks pull ratios towards the mean, and large cups are the ones that matter."""
-    pairs = [(row["vcdr_reference"], row["vcdr"]) for row in rows if _known(row.get("vcdr_error"))]
-    true, ours = (np.array([pair[side] for pair in pairs]) for side in (0, 1))
-    large = true >= LARGE_CUP
-    misses = (ours - true)[large]
-    large_cups = {"photos": int(large.sum()), "found": int((ours[large] >= LARGE_CUP).sum())}
-    return {
-        "vcdr_slope": float(np.polyfit(true, ours, 1)[0]) if len(set(true)) > 2 else None,
-        "large_cups": large_cups
-        | ({"error": float(np.abs(misses).mean()), "bias": float(misses.mean())} if large.any() else {}),
-    }

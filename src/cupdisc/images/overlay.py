@@ -12,8 +12,6 @@ from PIL import Image
 from cupdisc.geometry import Crop, Floats, Pixels
 
 OUTLINE_COLOURS = ((86, 180, 233), (255, 255, 255), (240, 228, 66), (0, 158, 115), (204, 121, 167), (213, 94, 0))
-VIEW_SIDE = 100  # A view's coordinates run from 0 to this.
-PICTURE_SIZE = 384
 
 
 def overlay(picture: Pixels, rings: Mapping[str, Sequence[Floats]], crop: Crop) -> Image.Image:
@@ -25,15 +23,6 @@ def overlay(picture: Pixels, rings: Mapping[str, Sequence[Floats]], crop: Crop) 
         for paint, width in (((0, 0, 0), 3), (colour, 2)):
             cv2.polylines(picture, lines, True, paint, width, cv2.LINE_AA, shift=4)
     return Image.fromarray(picture)
-
-
-def paths(contours: Mapping[str, Floats], crop: Crop) -> dict[str, str]:
-    """Contours on the photo as SVG paths on a view of `crop`."""
-    scaled = {name: (points[::2] - (crop.left, crop.top)) * VIEW_SIDE / crop.side for name, points in contours.items()}
-    return {
-        name: f"M{' '.join(map(str, points.round(1).ravel().tolist()))}Z" if len(points) else ""
-        for name, points in scaled.items()
-    }
 
 
 def data_uri(picture: Pixels, kind: str = "jpeg") -> str:

@@ -1,18 +1,28 @@
 """Templates to files. Every value is escaped."""
 
+import re
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 
 from cupdisc.files import write_text
-from cupdisc.report.charts import COLOURS, rim_chart
+from cupdisc.report import STATIC
+from cupdisc.report.charts import stroke_of
+from cupdisc.report.text import capital, number
 from cupdisc.version import __version__
+from cupdisc.wording import counted
 
 
-def number(value: float | None, digits: int = 2, sign: str = "") -> str:
-    return "" if value is None or value != value else f"{value:{sign},.{digits}f}"
+def _static(name: str) -> Markup:
+    return Markup((STATIC / name).read_text("utf-8"))
+
+
+def _breakable(name: str) -> Markup:
+    """A long name wraps between its parts."""
+    return Markup("<wbr>").join(re.split(r"(?<=[/\\_])", name))
 
 
 @cache
@@ -20,8 +30,8 @@ def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("cupdisc.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters["number"] = number
-    environment.globals |= {"version": __version__, "colours": COLOURS, "rim_chart": rim_chart}
+    environment.filters |= {"number": number, "capital": capital, "counted": counted, "breakable": _breakable}
+    environment.globals |= {"version": __version__, "stroke_of": stroke_of, "static": _static}
     return environment
 
 

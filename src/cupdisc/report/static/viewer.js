@@ -76,11 +76,11 @@ export class Viewer {
     return this.#keyed(this.pictures, key, "image", { href, x, y, width, height, preserveAspectRatio: "none" });
   }
 
-  // A `band` is filled, and any other layer is a line.
+  // `d` is a path, or several. A `band` is filled, and any other layer is a line.
   layer(key, { d, colour = "#fff", dash = "", band = false, on = true }) {
     const group = this.#keyed(this.layers, key, "g", { class: band ? "band" : "line", color: colour, "stroke-dasharray": dash || "none" });
-    if (!band) shape(group, "path", { d, class: "casing" });
-    shape(group, "path", { d });
+    if (!band) shape(group, "path", { d: [d].flat().join(""), class: "casing" });
+    for (const path of [d].flat()) shape(group, "path", { d: path });
     this.toggle(key, on);
     return group;
   }

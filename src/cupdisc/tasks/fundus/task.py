@@ -16,9 +16,11 @@ from cupdisc.tasks.fundus.measures.setting import Landmarks
 if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
     from cupdisc.datasets.labelling import Labelling
+    from cupdisc.evaluation.study import Study
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
     from cupdisc.modelfile import Card
+    from cupdisc.report.reporting import Reporting
     from cupdisc.training.recipe import Recipe
 
 
@@ -61,6 +63,16 @@ class FundusTask(Task):
         from cupdisc.tasks.fundus.data.labelling import FundusLabelling
 
         return FundusLabelling(self)
+
+    def study(self) -> Study:
+        from cupdisc.tasks.fundus.study import FundusStudy
+
+        return FundusStudy(self)
+
+    def reporting(self) -> Reporting:
+        from cupdisc.tasks.fundus.reporting import FundusReporting
+
+        return FundusReporting(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.fundus.framing import DiscFraming

@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from cupdisc.batch.tabulation import Tabulation
     from cupdisc.datasets.labelling import Labelling
     from cupdisc.datasets.records import Record
+    from cupdisc.evaluation.study import Study
     from cupdisc.inference.framing import Framing
     from cupdisc.inference.runtime import Graph
     from cupdisc.modelfile import Card
+    from cupdisc.report.reporting import Reporting
     from cupdisc.training.recipe import Recipe
 
 
@@ -71,6 +73,16 @@ class PlainTask(Task):
         from cupdisc.tasks.plain.labelling import PlainLabelling
 
         return PlainLabelling(self)
+
+    def study(self) -> Study:
+        from cupdisc.tasks.plain.study import PlainStudy
+
+        return PlainStudy(self)
+
+    def reporting(self) -> Reporting:
+        from cupdisc.tasks.plain.reporting import PlainReporting
+
+        return PlainReporting(self)
 
     def framing(self, card: Card, graphs: Mapping[str, Graph]) -> Framing:
         from cupdisc.tasks.plain.framing import WholePicture
