@@ -12,9 +12,10 @@ import numpy as np
 
 from cupdisc.datasets.given import grading_of
 from cupdisc.datasets.manifest import write_manifest
+from cupdisc.datasets.reading import read_datasets
 from cupdisc.datasets.records import Record, Source
-from cupdisc.datasets.writing import save_grading, write_task
-from cupdisc.errors import InputError
+from cupdisc.datasets.writing import TEMPORARY, save_grading, write_task
+from cupdisc.errors import InputError, raise_all
 from cupdisc.files import absolute, as_folder_name
 from cupdisc.images.raw import Raw, read_raw
 from cupdisc.task import Task
@@ -38,7 +39,7 @@ class ArrayDataset(PathLike[str]):
         for what, values in {**(columns or {"masks": masks}), **details}.items():
             if len(values) != len(pictures) or not len(values):
                 raise InputError(f"There are {len(pictures)} pictures, but {len(values)} of {what}. Give one for each.")
-        temporary = tempfile.mkdtemp(prefix="cupdisc-")
+        temporary = tempfile.mkdtemp(prefix=TEMPORARY)
         weakref.finalize(self, shutil.rmtree, temporary, ignore_errors=True)
         self._folder, self._task = Path(temporary, as_folder_name(name)), task
         (self._folder / "photos").mkdir(parents=True)
@@ -49,6 +50,7 @@ class ArrayDataset(PathLike[str]):
             records.append(self._record(index, picture, drawn, about))
         write_manifest(records, self._folder / "manifest.csv")
         write_task(task, self._folder)
+        raise_all(read_datasets(self._folder, task=task).findings.errors)
 
     def __fspath__(self) -> str:
         return str(self._folder)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from cupdisc.datasets.labelling import as_word
 from cupdisc.datasets.matching import any_of
@@ -14,6 +14,7 @@ from cupdisc.tables.headings import SPELLINGS, columns_named
 from cupdisc.task import Task
 
 ABOUT_THE_GRADING = ("adjudicator", "started_from", "untouched")
+ABSENT = ("none", "absent", "empty")
 LABELS = -1  # In place of a structure's index: a label image of them all.
 
 Columns = dict[int, str]  # By the structure's index, or LABELS.
@@ -43,16 +44,24 @@ def outline_columns(rows: Sequence[Row], task: Task) -> dict[str | None, Columns
             lacking = ", ".join(name for index, name in enumerate(task.structures) if index not in columns)
             raise InputError(f"{rows[0].table}: has no column for {lacking}. If it is {unused[0]}, name it so.")
         return {None: columns}
-    part = f"{any_of(words)}|mask"
-    wide = re.compile(rf"(?:(?P<before>{part})[ _.-]+)?(?P<rater>.+?)(?:[ _.-]+(?P<after>{part}))?", re.I)
     raters: dict[str | None, Columns] = defaultdict(dict)
     for column, heading in headings.items():
-        if column in of_masks and column != "photo" and (named := wide.fullmatch(heading)):
-            indices = (words.get(as_word(named[place] or ""), LABELS) for place in ("before", "after"))
-            raters[id_named(named["rater"])][max(indices)] = column
+        structure, rest = _without(words, heading)
+        never_drawn = structure and any(row[column].lower() in ABSENT for row in rows)
+        if (column in of_masks or never_drawn) and column != "photo":
+            raters[id_named(_without(["mask"], rest)[1])][words.get(structure, LABELS)] = column
     if not raters or "rater" in headings:
         raise InputError(
             f"{rows[0].table}: found no masks. Give the columns photo, rater and mask, or a column of masks for each "
             f"rater. {task.labelling().advice}"
         )
     return raters
+
+
+def _without(words: Iterable[str], heading: str) -> tuple[str, str]:
+    """Which of the words starts or ends a heading, perhaps beside `mask`, and what is left of it."""
+    word, gap = f"(?P<word>{any_of(words)})", "[ _.-]+"
+    for form in (f"(mask{gap})?{word}{gap}(?P<rest>.+)", f"(?P<rest>.+?){gap}{word}({gap}mask)?"):
+        if found := re.fullmatch(form, heading, re.IGNORECASE):
+            return as_word(found["word"]), found["rest"]
+    return "", heading

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from cupdisc.datasets.columns import ABOUT_THE_GRADING, LABELS, column_for, outline_columns
+from cupdisc.datasets.columns import ABOUT_THE_GRADING, ABSENT, LABELS, column_for, outline_columns
 from cupdisc.datasets.records import SPLITS, Choices, Findings, Missing, Record, Source
 from cupdisc.datasets.sources import LabelImage, MaskFiles
 from cupdisc.errors import InputError
@@ -23,7 +23,6 @@ ABOUT_THE_PHOTO = ("split", "patient", "eye", "visit", "diagnosis")
 SPLIT_SPELLINGS = {"training": "train", "valid": "val", "validation": "val", "dev": "val", "testing": "test"}
 UNGRADABLE = ("ungradable", "ungradeable")
 UNGRADED = ("ungraded", "not graded")
-ABSENT = ("none", "absent", "empty")
 YES, NO = ("yes", "y", "true", "x", "1", "1.0"), ("no", "n", "false", "0", "0.0")
 
 
@@ -165,6 +164,8 @@ def _adjudicator(rows: Sequence[Row], raters: Sequence[str]) -> str:
     known = {loosely(own_name(rater)): rater for rater in raters}
     cells = [(row.known("adjudicator"), row["rater"]) for row in rows if row.known("adjudicator")]
     flags = any(cell.lower() in NO and loosely(cell) not in known for cell, _ in cells)
+    if not flags and len(cells) == 1 and cells[0][0] == "1" != cells[0][1] and "1" in known:
+        raise InputError("the adjudicator is 1, which could mean yes or the rater 1. Write yes in their own row.")
     named = {
         loosely(own if cell.lower() in YES and (flags or loosely(cell) not in known) else id_named(cell)): cell
         for cell, own in cells

@@ -64,7 +64,9 @@ def _with_holes(piece: Piece) -> Floats:
     corners, *holes = map(_simplified, (piece.outline, *piece.holes))
     for hole in holes:
         nearest = int(np.linalg.norm(corners - hole[0], axis=1).argmin())
-        corners = np.concatenate([corners[: nearest + 1], hole, hole[:1], corners[nearest:]])
+        start, end = corners[nearest].round(), hole[0].round()
+        slit = np.array([start, [end[0], start[1]], end])  # Between the pixels, so that it cuts none.
+        corners = np.concatenate([corners[: nearest + 1], slit, hole, hole[:1], slit[::-1], corners[nearest:]])
     return corners
 
 

@@ -20,6 +20,7 @@ from cupdisc.panels import own_name
 from cupdisc.task import Task
 
 TASK_FILE = "task.json"
+TEMPORARY = "cupdisc-arrays-"  # The start of the name of a folder that will not last.
 
 
 def photo_names(records: Sequence[Record]) -> dict[Path, str]:
@@ -75,24 +76,29 @@ def write_masks(
     findings: Findings | None = None,
     merged: bool = False,
 ) -> Path:
-    """Write each photo's gradings, as `regrade` gives them, and their manifest. The photos stay where they are.
+    """Write each photo's gradings, as `regrade` gives them, and their manifest. Photos that will last stay put.
 
     Without `findings`, the data set's warnings are taken to have been given. Where the gradings are `merged`, nothing
     is kept of the raters.
     """
     names = photo_names(records)
 
-    def write(case: Case) -> Record:
+    def write(case: Case) -> tuple[Path, Record]:
         sources = {}
         for rater, grading in regrade(case).items():
             name = f"masks/{as_folder_name(own_name(rater))}/{names[case.record.photo]}"
             sources[rater] = save_grading(grading, case.shape, case.task, pending(out), name, out)
-        return replace(case.record, sources=sources)
+        photo = case.record.photo
+        if any(part.startswith(TEMPORARY) for part in photo.parts):
+            (pending(out) / "photos").mkdir(parents=True, exist_ok=True)
+            shutil.copy(photo, pending(out) / "photos")
+            photo = out / "photos" / photo.name
+        return case.record.photo, replace(case.record, photo=photo, sources=sources)
 
     shutil.rmtree(pending(out), ignore_errors=True)
     try:
         found = findings or Findings()
-        written = {record.photo: record for record in survey(records, found, write, least_side, overruled=not merged)}
+        written = dict(survey(records, found, write, least_side, overruled=not merged))
         (findings or Findings(found.errors)).settle()
         for file in filter(Path.is_file, list(pending(out).rglob("*"))):
             path = out / file.relative_to(pending(out))
