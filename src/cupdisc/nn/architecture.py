@@ -14,6 +14,8 @@ class Architecture:
     diverging_encoder: str | None = None  # A timm name, or None for three plain convolutions.
     diverging_widths: tuple[int, ...] = (32, 24, 16)  # DivM's channels, coarsest first.
     recurrences: int = 4
+    presence: bool = False  # Whether a structure's being there at all is judged apart from its shape.
+    positional: bool = False  # Whether the decoder is told where in the picture each cell lies.
     standardise: bool = True  # Each picture by itself, where only a camera's gain differs; not where values have units.
 
     @property

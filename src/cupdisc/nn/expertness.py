@@ -30,6 +30,8 @@ class Steadiness(nn.Module):
 
     @torch.no_grad()
     def observe(self, drawn: Tensor, predicted: Tensor, graded: Tensor, who: Tensor) -> None:
+        # Whether a structure is there at all is an opinion, so only outlines that exist are judged.
+        graded = graded * (drawn.amax((3, 4)) > 0.5) * (predicted.amax((3, 4)) > 0)
         # The area between two outlines over the root of their own is a distance, which favours no size.
         noise = (drawn - (predicted > 0).float()).abs().sum((3, 4))
         noise = noise / ((drawn + (predicted > 0)).sum((3, 4)) + 1).sqrt()

@@ -25,7 +25,7 @@ def ssim_loss(a: Tensor, b: Tensor) -> Tensor:
 
 def dice_loss(a: Tensor, b: Tensor) -> Tensor:
     """Zero when soft maps are equal. It gives small structures the weight that cross-entropy denies them."""
-    return (a - b).square().sum((-2, -1)) / ((a * a + b * b).sum((-2, -1)) + 10)
+    return (a - b).square().sum((-2, -1)) / ((a * a + b * b).sum((-2, -1)) + 1)
 
 
 def outline_loss(logits: Tensor, labels: Tensor) -> Tensor:

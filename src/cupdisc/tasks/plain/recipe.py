@@ -32,13 +32,15 @@ class PlainRecipe(Recipe):
         cells = min(WANTED_THICKNESS / float(np.ma.median(shares, 0).filled(1).min()), longest)
         size = 32 * math.ceil(min(max(cells, LEAST_SIZE), MOST_SIZE) / 32)
         widths = (*shape.widths, shape.widths[-1] // 2) if len(shape.widths) == len(WIDTHS) - 1 else WIDTHS
-        return replace(shape, size=size, widths=widths, standardise=False)
+        return replace(shape, size=size, widths=widths, separable=False, presence=True, positional=True, standardise=False)
 
     def crop(self, case: Case) -> Crop:
         return case.photo.square
 
     def warp(self, size: int, rng: Generator) -> Floats:
-        return affine(plain_places(size), rng, turn=0.15, zoom=0.12, stretch=0.03, shift=0.02, flips=(False, False))
+        # People often centre what they want outlined, and the network should be able to see that.
+        shift = 0.03 * (rng.random() < 0.25)
+        return affine(plain_places(size), rng, turn=0.25, zoom=0.12, stretch=0.03, shift=shift, flips=(False, False))
 
     def recolour(self, picture: Pixels, rng: Generator) -> Pixels:
         """Gently, and in step with the picture's own contrast, as values may have units."""

@@ -5,14 +5,18 @@ from torch import Tensor
 
 from cupdisc.nn.blocks import enlarge
 from cupdisc.nn.expertness import plausibility_loss
-from cupdisc.nn.losses import mean_where, outline_loss, ssim_loss
-from cupdisc.nn.recurrence import Evidence, First, Panel, Recurrent
+from cupdisc.nn.losses import cross_entropy, mean_where, outline_loss, ssim_loss
+from cupdisc.nn.presence import is_drawn
+from cupdisc.nn.recurrence import Evidence, First, Outlines, Panel, Recurrent
 from cupdisc.nn.self_fusion import vote
 from cupdisc.training.data.batch import Batch
 from cupdisc.training.methods.base import Method, Reading
 
 SSIM_WEIGHT = 0.5
 EVIDENCE_WEIGHT = 0.5
+PLAUSIBILITY_WEIGHT = 0.2
+PRESENCE_WEIGHT = 0.3
+EMPTY_WEIGHT = 0.03  # Of an empty outline on the shape, where presence is judged apart.
 SHOWN_PHOTOS = 3  # Of each batch.
 SLIPPED_SHARE = 0.15
 FIRST_ERROR = 1.2  # In logits. The network knows its training photos too well to learn from its real errors alone.
@@ -29,64 +33,65 @@ class SelfCalibrated(Method):
     def loss(self, batch: Batch) -> Tensor:
         network, (who, batch) = self.recurrent, batch.packed()
         first = network.first(network.converging.embed(self.encoder(batch.pictures)), who)
-        network.steadiness.observe(batch.drawn, first.raters, batch.graded * batch.by_people[:, None, None], who)
+        network.steadiness.observe(batch.drawn, first.raters.shapes, batch.graded * batch.by_people[:, None, None], who)
         steadiness = network.steadiness_of(who)
         # Those who graded are a panel like any other, so gaps in the grading do not bias the consensus.
-        loss = self._converging_loss(
-            network.first_consensus(first, Panel(who, batch.graded)), batch.label, batch.graded
-        )
-        loss = loss + 2 * batch.rater_loss(first.raters, steadiness[..., 0, 0])
+        graders = Panel(who, batch.graded)
+        loss = self._converging_loss(network.first_consensus(first, graders), batch.label, graders)
+        loss = loss + 2 * self._diverging_loss(first.raters, batch, steadiness[..., 0, 0])
         if network.recurrences == 1:
             return loss
         with torch.no_grad():
-            expected = first.raters.sigmoid()
-            plausible = network.plausibility(batch.drawn, expected, expected, batch.graded[..., None, None]).sigmoid()
+            expected, others = first.raters.shapes.sigmoid(), batch.graded[..., None, None] * network.has_shape(batch.drawn)
+            plausible = network.plausibility(batch.drawn, expected, expected, others).sigmoid()
             expertness = steadiness * plausible.mean((3, 4), keepdim=True)
         panel = Panel(who, _some_of(batch.graded, all_share=0.7))
-        label = vote(batch.drawn, expertness * panel.members[..., None, None])
-        loss = loss + self._converging_loss(network.predicted_consensus(first, panel), label, panel.members)
+        label = vote(batch.drawn, expertness * panel.members[..., None, None])  # The self-fusion label.
+        loss = loss + self._converging_loss(network.predicted_consensus(first, panel), label, panel)
 
-        chosen = (batch.graded.amax(2).sum(1) * batch.by_people + 3 * torch.rand_like(who[:, 0, 0])).argsort(
-            descending=True
-        )[:SHOWN_PHOTOS]
-        first = First(first.embedding.of(chosen), *(maps[chosen] for maps in first[1:]))
-        panel = Panel(who[chosen], panel.members[chosen])
-        return loss + EVIDENCE_WEIGHT * self._evidence_loss(
-            first, panel, batch.of(chosen)._replace(label=label[chosen])
-        )
+        most_graded = batch.graded.amax(2).sum(1) * batch.by_people + 3 * torch.rand_like(batch.by_people)
+        chosen = most_graded.argsort(descending=True)[:SHOWN_PHOTOS]
+        panel, batch = Panel(who[chosen], panel.members[chosen]), batch._replace(label=label).of(chosen)
+        return loss + EVIDENCE_WEIGHT * self._evidence_loss(first.of(chosen), panel, batch)
 
     def _evidence_loss(self, first: First, panel: Panel, batch: Batch) -> Tensor:
         """Some raters are shown, a few of them spoilt, and the label is still that of the outlines as drawn."""
         shown = _some_of(batch.graded, all_share=0.1)
-        slipped = shown * (torch.rand_like(shown) < SLIPPED_SHARE)
-        knots = torch.randn(*first.common.shape[:2], 4, 4, device=shown.device) + torch.randn_like(
-            first.common[..., :1, :1]
-        )
-        error = FIRST_ERROR * enlarge(knots, first.common.shape[-1])
+        slipped = shown * is_drawn(batch.drawn)[..., 0, 0] * (torch.rand_like(shown) < SLIPPED_SHARE)
+        knots = torch.randn(*first.common.shape[:2], 4, 4).add(torch.randn(*first.common.shape[:2], 1, 1))
+        error = FIRST_ERROR * enlarge(knots.to(shown.device), first.common.shape[-1])
         steps = self.recurrent.later(first, panel, Evidence(_slip(batch.drawn, slipped), shown), error)
         steadiness = self.recurrent.steadiness_of(panel.who)[..., 0, 0]
         losses = (
-            self._converging_loss(step.consensus, batch.label, panel.members)
-            + batch.rater_loss(step.raters, steadiness * (1 - shown))
-            + 0.2 * mean_where(plausibility_loss(step.plausibility, 1 - slipped), steadiness * shown)
+            self._converging_loss(step.consensus, batch.label, panel)
+            + self._diverging_loss(step.raters, batch, steadiness * (1 - shown))
+            + PLAUSIBILITY_WEIGHT * mean_where(plausibility_loss(step.plausibility, 1 - slipped), steadiness * shown)
             for step in steps
         )
         return torch.stack(list(losses)).mean()
 
-    def _converging_loss(self, logits: Tensor, label: Tensor, members: Tensor) -> Tensor:
-        losses = outline_loss(logits, label)
+    def _converging_loss(self, consensus: Outlines, label: Tensor, panel: Panel) -> Tensor:
+        losses = outline_loss(consensus.shapes, label)
         if self.settings.ssim:
-            losses = losses + SSIM_WEIGHT * ssim_loss(logits.sigmoid(), label)
-        return mean_where(losses, members.amax(1))
+            losses = losses + SSIM_WEIGHT * ssim_loss(consensus.shapes.sigmoid(), label)
+        return mean_where(losses, panel.members.amax(1) * self._shape_weights(label))
+
+    def _diverging_loss(self, raters: Outlines, batch: Batch, weights: Tensor) -> Tensor:
+        loss = batch.rater_loss(raters.shapes, weights * self._shape_weights(batch.drawn))
+        presence = cross_entropy(raters.presence, self.recurrent.has_shape(batch.drawn))
+        return loss + PRESENCE_WEIGHT * mean_where(presence, weights * batch.graded)
+
+    def _shape_weights(self, outlines: Tensor) -> Tensor:
+        return self.recurrent.has_shape(outlines)[..., 0, 0].clamp_min(EMPTY_WEIGHT)
 
     def read(self, encoded: list[Tensor], panel: Tensor) -> Reading:
         network, asked = self.recurrent, Panel(self.everyone(panel), panel)
         first = network.first(network.converging.embed(encoded), asked.who)
-        later = [network.predicted_consensus(first, asked)] * (network.recurrences - 1)
+        later = [network.predicted_consensus(first, asked).logits] * (network.recurrences - 1)
         return Reading(
-            torch.stack([network.first_consensus(first, asked), *later], 1),
-            first.raters[:, None],
-            network.steadiness_of(asked.who).expand_as(first.raters),
+            torch.stack([network.first_consensus(first, asked).logits, *later], 1),
+            first.raters.logits[:, None],
+            network.steadiness_of(asked.who).expand_as(first.raters.shapes),
             first.common,
         )
 
@@ -94,12 +99,9 @@ class SelfCalibrated(Method):
         network = self.recurrent
         first = network.first(network.converging.embed(encoded), panel.who)
         steps = network.later(first, panel, evidence, offset)
-        return Reading(
-            torch.stack([network.first_consensus(first, panel) + offset, *(step.consensus for step in steps)], 1),
-            torch.stack([first.raters + offset[:, None], *(step.raters for step in steps)], 1),
-            steps[-1].expertness,
-            first.common,
-        )
+        consensus = [network.first_consensus(first, panel).logits + offset, *(step.consensus.logits for step in steps)]
+        raters = [first.raters.logits + offset[:, None], *(step.raters.logits for step in steps)]
+        return Reading(torch.stack(consensus, 1), torch.stack(raters, 1), steps[-1].expertness, first.common)
 
 
 def _some_of(graded: Tensor, all_share: float) -> Tensor:
