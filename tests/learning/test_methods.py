@@ -45,7 +45,7 @@ def blobs(size=64, grid=16):
     pictures = (60 + 80 * (depths(size) > 0).sum(1, keepdim=True)).expand(-1, 3, -1, -1).float()
     drawn = ((depths(grid)[:, None] + torch.tensor([-1, 0, 1])[:, None, None, None] / 16) * grid / 0.3).sigmoid()
     graded = torch.ones(4, 3, 2)
-    return Batch(pictures, drawn, graded, vote(drawn, graded[..., None, None]), torch.ones(4))
+    return Batch(pictures, drawn, graded, vote(drawn, graded[..., None, None]), torch.ones(4), torch.zeros(4))
 
 
 @cache

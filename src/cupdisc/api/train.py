@@ -2,12 +2,15 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from cupdisc.api.datasets import read_datasets
+from cupdisc.api.datasets import Structures, Window
 from cupdisc.api.load import load
-from cupdisc.datasets.manifest import relative
-from cupdisc.datasets.records import Dataset, Record
+from cupdisc.api.tuning import tuning_verdicts
+from cupdisc.datasets.reading import read_datasets
+from cupdisc.datasets.records import Record
+from cupdisc.datasets.saved_split import save_split
 from cupdisc.datasets.splits import complete_split, leaks
 from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError, require_training
@@ -16,8 +19,8 @@ from cupdisc.modelfile import Card, model_path, read_card
 from cupdisc.panels import as_names
 from cupdisc.progress import log
 from cupdisc.report.training import write_training_page
-from cupdisc.tables import write_table
-from cupdisc.tasks import FUNDUS
+from cupdisc.task import Task
+from cupdisc.tasks import FUNDUS, task_for, task_of
 
 IMAGENET = "imagenet"
 FEWEST_USEFUL_STEPS = 100
@@ -28,6 +31,9 @@ def train(
     datasets: Paths,
     out: str | Path,
     *,
+    structures: Structures = None,
+    nested: bool = False,
+    window: Window = None,
     method: str = "self-calibrated",
     preset: str = "default",
     init: str | Path | None = None,
@@ -47,7 +53,8 @@ def train(
 ) -> Card | None:
     """Learn from graded photos and write one model file. Returns its card, in the first process only.
 
-    `init` is "bundled", "imagenet" or a model file; by default the bundled model, or ImageNet for the paper's preset.
+    `init` is "bundled", "imagenet" or a model file; by default the bundled model, or ImageNet for plain `structures`
+    and for the paper's preset.
     `panel` becomes the model's default, and is all its raters unless given. `terms` goes on its card.
     `adapt_to` are ungraded photos to learn from too. `locator` is a model whose locator is taken as it is.
     """
@@ -61,11 +68,11 @@ def train(
     settings = choose_settings(
         preset, epochs, minutes, attention, recurrences, method=method, seed=seed, ssim=ssim, label=label
     )
-    start = str(init or ("bundled" if preset == "default" else IMAGENET))
-    parent = None if start == IMAGENET else model_path(start)
+    paths = as_paths(datasets)
+    task, parent = _task_and_parent(task_for(structures, nested, window, paths), init, preset)
     with locked(out):
         _check_free(out, overwrite, parent)
-        given = read_datasets(datasets)
+        given = read_datasets(paths, task=task)
         given.findings.errors += leaks(given.records)
         # With errors there is no split to make, but the photos are still read, so that all problems are listed at once.
         records = given.records if given.findings.errors else complete_split(given.records, seed)
@@ -73,29 +80,45 @@ def train(
         report = out.with_name(f"{out.name}.report")
         claim_folder(report, overwrite=True, inputs=files_read(given))
         if records != given.records:
-            _save_split(records, out.with_name(f"{out.name}.split.csv"))
-        data, locator_from = Dataset(records, given.findings), model_path(locator) if locator else None
+            _save_split(records, given.inputs, out.with_name(f"{out.name}.split.csv"))
         trained = job.train(
             job.Job(
-                FUNDUS,
-                data,
+                replace(given, records=records),
                 out,
                 settings,
                 load,
-                parent,
-                as_names(panel),
-                terms,
-                ungraded,
-                locator_from,
+                init=parent,
+                panel=as_names(panel),
+                terms=terms,
+                ungraded=ungraded,
+                locator_from=model_path(locator) if locator else None,
                 resume=resume,
                 began=began,
             )
         )
     if not trained:
         return None
-    write_training_page(report / "report.html", *trained)
-    _judge(trained[0], out)
-    return trained[0]
+    card, evaluations = trained
+    verdicts = tuning_verdicts(evaluations, parent) if parent else []
+    write_training_page(report / "report.html", card, evaluations, verdicts)
+    for verdict in verdicts:
+        log.info("%s", verdict)
+    _judge(card, out)
+    return card
+
+
+def _task_and_parent(task: Task, init: str | Path | None, preset: str) -> tuple[Task, Path | None]:
+    """A model to start from brings its own task, unless other structures are named."""
+    if str(init) == IMAGENET or (init is None and (preset != "default" or task != FUNDUS)):
+        return task, None
+    parent = model_path(init)
+    theirs = task_of(read_card(parent))
+    if task == FUNDUS:
+        return theirs, parent
+    alike = (theirs.name, theirs.structures) == (task.name, task.structures)
+    return replace(
+        theirs, nested=task.nested or theirs.nested, window=task.window or theirs.window
+    ) if alike else task, parent
 
 
 def _judge(card: Card, out: Path) -> None:
@@ -113,12 +136,8 @@ def _judge(card: Card, out: Path) -> None:
         log.warning("Warning: the model refuses %d of %d validation photos. Train it for longer.", refused, photos)
 
 
-def _save_split(records: Sequence[Record], path: Path) -> None:
-    rows = (
-        {"photo": relative(record.photo, path.parent), "patient": record.patient, "split": record.split}
-        for record in records
-    )
-    write_table(path, ["photo", "patient", "split"], rows)
+def _save_split(records: Sequence[Record], inputs: Sequence[Path], path: Path) -> None:
+    save_split(records, inputs, path)
     log.info("Made a split, and saved it as %s.", path)
     if unnamed := sum(not record.patient for record in records):
         log.warning(

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 from typer import BadParameter, Option
 
 import cupdisc
-from cupdisc.cli.options import Datasets, Epochs, Overwrite, Preset, Seed
+from cupdisc.cli.options import Datasets, Epochs, Nested, Overwrite, Preset, Seed, Structures, Window
 
 METHODS = "self-calibrated, vote, agnet, posal, beal, wdnet, uecnn, mrnet, cl, cm, aggnet, or module:Class."
 
@@ -12,9 +12,15 @@ METHODS = "self-calibrated, vote, agnet, posal, beal, wdnet, uecnn, mrnet, cl, c
 def command(
     datasets: Datasets,
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    structures: Structures = None,
+    nested: Nested = False,
+    window: Window = None,
     method: Annotated[str, Option(help=METHODS)] = "self-calibrated",
     preset: Preset = "default",
-    init: Annotated[str | None, Option(help="bundled, imagenet or a model file.", show_default="bundled")] = None,
+    init: Annotated[
+        str | None,
+        Option(help="bundled, imagenet or a model file.", show_default="bundled; imagenet with --structures"),
+    ] = None,
     epochs: Epochs = None,
     minutes: Annotated[float | None, Option(help="The whole command's wall time.")] = None,
     seed: Seed = 0,
@@ -37,6 +43,9 @@ def command(
     card = cupdisc.train(
         datasets,
         out,
+        structures=structures,
+        nested=nested,
+        window=window,
         method=method,
         preset=preset,
         init=init,

@@ -50,9 +50,7 @@ def train_runs(plan: Plan, load: Load, out: Path, names: Sequence[str], seeds: S
         # One locator serves all, so that only the methods differ.
         locator = plan.locator or next((run.path for run in finished_runs(out)), None)
         data = plan.dataset
-        job.train(
-            job.Job(data.task, data, path, settings, load, ungraded=ungraded, locator_from=locator, reserve=False)
-        )
+        job.train(job.Job(data, path, settings, load, ungraded=ungraded, locator_from=locator, reserve=False))
 
 
 def finished_runs(out: Path) -> list[Run]:

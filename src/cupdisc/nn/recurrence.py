@@ -80,7 +80,9 @@ class Recurrent(nn.Module):
 
     def first(self, embedding: Embedding, who: Tensor) -> First:
         common, features = self.converging(embedding)
-        return First(embedding, features, common, self._raters(embedding, common, who, torch.zeros_like(common[..., 0, 0])))
+        return First(
+            embedding, features, common, self._raters(embedding, common, who, torch.zeros_like(common[..., 0, 0]))
+        )
 
     def first_consensus(self, first: First, panel: Panel) -> Outlines:
         weights = self._weights(panel)

@@ -12,7 +12,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from torch import nn
 
 from cupdisc import modelfile
-from cupdisc.datasets.records import Dataset
+from cupdisc.datasets.records import Dataset, Record
 from cupdisc.errors import InputError
 from cupdisc.evaluation.job import Evaluation
 from cupdisc.images.fingerprint import Seen
@@ -44,7 +44,6 @@ Trained = tuple[modelfile.Card, dict[str, Evaluation]]
 
 @dataclass(frozen=True)
 class Job:
-    task: Task
     dataset: Dataset  # Each record with its split.
     out: Path
     settings: Settings
@@ -59,26 +58,40 @@ class Job:
     began: float = field(default_factory=time.monotonic)  # When the minutes started to count.
 
     @property
+    def task(self) -> Task:
+        return self.dataset.task
+
+    @property
     def checkpoint(self) -> Path:
         return self.out.with_name(f"{self.out.name}.checkpoint")
 
 
 def train(job: Job) -> Trained | None:
     """Train, calibrate and write the model. Of several processes, only the first gets its card and scores."""
+    parent = modelfile.read_card(job.init) if job.init else None
+    job = _fitted(job, parent)
     records = [record for record in job.dataset.records if record.split != "test"]
-    parent, recipe = modelfile.read_card(job.init) if job.init else None, job.task.recipe()
-    shape = job.settings.shape
-    training = [record for record in records if record.split == "train" and record.sources]
-    shape = warm_start.shape_of(parent, shape) if parent else recipe.architecture(shape, training)
-    job = replace(job, settings=replace(job.settings, shape=shape))
     accelerator = Accelerator(kwargs_handlers=[DistributedDataParallelKwargs(find_unused_parameters=True)])
     with private_cache() as cache, tuned_cpu():
-        reading_began, cutter = time.monotonic(), Cutter(recipe, shape, cache)
+        reading_began, cutter = time.monotonic(), Cutter(job.task.recipe(), job.settings.shape, cache)
         examples = prepare(records, job.dataset.findings, cutter, job.settings.label)
         seconds_a_photo = 0.04 + 2 * (time.monotonic() - reading_began) / len(examples)
         run = _Run(job, examples, parent, cutter, accelerator)
-        run.fit(FINISHING_SECONDS + len(run.roles.validation) * seconds_a_photo)
+        run.fit(FINISHING_SECONDS + len(run.roles.validation) * seconds_a_photo * (1 + bool(parent)))
         return run.finish() if accelerator.is_main_process else None
+
+
+def _fitted(job: Job, parent: modelfile.Card | None) -> Job:
+    """With the window and the network's shape that suit the training pictures, or else the starting model's."""
+
+    def training(dataset: Dataset) -> list[Record]:
+        return [record for record in dataset.records if record.split == "train" and record.raters]
+
+    dataset = job.dataset.with_task(job.task.fitted_to(training(job.dataset)))
+    shape = warm_start.shape_of(parent, job.settings.shape) if parent else job.settings.shape
+    if not (parent and warm_start.same_task(parent, job.task)):
+        shape = job.task.recipe().architecture(replace(job.settings.shape, encoder=shape.encoder), training(dataset))
+    return replace(job, dataset=dataset, settings=replace(job.settings, shape=shape))
 
 
 class _Run:
@@ -116,7 +129,7 @@ class _Run:
         if not (missing := sorted(set(range(len(task.structures))) - roles.graded_structures)):
             return roles.training
         names = " or the ".join(task.structures[index] for index in missing)
-        if not (init and self.parent and tuple(self.parent.task["structures"]) == task.structures):
+        if not (init and self.parent and warm_start.same_task(self.parent, task)):
             raise InputError(
                 f"Nobody graded the {names}, so it cannot be learned. Start from a model that knows it, with --init; "
                 "or name only what was graded, with --structures."

@@ -12,9 +12,14 @@ from cupdisc import modelfile
 from cupdisc.errors import InputError
 from cupdisc.nn.architecture import Architecture
 from cupdisc.progress import log
+from cupdisc.task import Task
 from cupdisc.training.networks import Networks
 
 ENCODER, LOCATOR = "method.encoder.", "locator."
+
+
+def same_task(card: modelfile.Card, task: Task) -> bool:
+    return (card.task["name"], tuple(card.task["structures"])) == (task.name, task.structures)
 
 
 def shape_of(card: modelfile.Card, asked: Architecture) -> Architecture:
@@ -30,7 +35,7 @@ def start_from(networks: Networks, path: Path, card: modelfile.Card) -> None:
     stored, state = _stored(path, card), networks.state_dict()
     ours = [name for name in state if not name.startswith(LOCATOR)]
     # Another method, or other structures, share only the encoder with ours.
-    alike = card.method == networks.settings.method and tuple(card.task["structures"]) == networks.task.structures
+    alike = card.method == networks.settings.method and same_task(card, networks.task)
     taken = {
         name: _for_raters(stored[name], card.raters, networks.raters) if name.endswith("per_rater") else stored[name]
         for name in ours
@@ -39,7 +44,7 @@ def start_from(networks: Networks, path: Path, card: modelfile.Card) -> None:
     taken = {name: weights for name, weights in taken.items() if weights.shape == state[name].shape}
     if lost := [name for name in ours if name.startswith(ENCODER) and name not in taken]:
         raise InputError(f"{path}: lacks weights of the encoder, such as {lost[0]}. Give another --init.")
-    if fresh := dict.fromkeys(".".join(name.split(".")[1:-1][:3]) or name for name in ours if name not in taken):
+    if fresh := dict.fromkeys(".".join(name.split(".")[1:4]) for name in ours if name not in taken):
         log.warning("%s has no weights for these layers, which start afresh: %s.", path.name, ", ".join(fresh))
     networks.load_state_dict(state | taken)
     take_locator(networks, path)

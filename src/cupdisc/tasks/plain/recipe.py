@@ -32,7 +32,9 @@ class PlainRecipe(Recipe):
         cells = min(WANTED_THICKNESS / float(np.ma.median(shares, 0).filled(1).min()), longest)
         size = 32 * math.ceil(min(max(cells, LEAST_SIZE), MOST_SIZE) / 32)
         widths = (*shape.widths, shape.widths[-1] // 2) if len(shape.widths) == len(WIDTHS) - 1 else WIDTHS
-        return replace(shape, size=size, widths=widths, separable=False, presence=True, positional=True, standardise=False)
+        return replace(
+            shape, size=size, widths=widths, separable=False, presence=True, positional=True, standardise=False
+        )
 
     def crop(self, case: Case) -> Crop:
         return case.photo.square

@@ -14,6 +14,7 @@ class Batch(NamedTuple):
     graded: Tensor  # (B, M, S), 0 or 1.
     label: Tensor  # (B, S, h, w), 0..1: the raters' outlines merged by an ordinary fusion.
     by_people: Tensor  # (B,): 0 where the outlines are pseudo-labels.
+    adjudicated: Tensor  # (B,): 1 where `label` is an adjudicator's, which no vote may replace.
     unlabelled: Tensor | None = None  # Pictures from the camera to adapt to.
 
     @property

@@ -42,8 +42,8 @@ class Crops:
             fused = len(outlines) > len(which) or len(which) == 1
             pictures.append(picture)
             labels.append(outlines[-1] if fused else vote(outlines[None], which[None, ..., None, None])[0])
-        by_people = torch.tensor([not example.model_labelled for example in examples], dtype=torch.float32)
-        return Batch(as_tensor(pictures), drawn, graded, torch.stack(labels), by_people)
+        flags = torch.tensor([(not example.model_labelled, example.adjudicated) for example in examples]).float()
+        return Batch(as_tensor(pictures), drawn, graded, torch.stack(labels), *flags.T)
 
     def pictures(self, patches: Sequence[Pixels], rng: Generator | None) -> Tensor:
         return as_tensor([self._crop(patch, rng)[0] for patch in patches])

@@ -29,12 +29,13 @@ class Example:
     crop: Crop  # What the network should see of the photo.
     patch: Load  # The photo over that crop and its margin.
     # (outlines, S, n, n) signed distances over the patch, in its widths: the raters' in the order of `graded`, and
-    # then their fusion's, unless that is the majority.
+    # then their fusion's or their adjudicator's, unless that is the majority.
     distances: Load
     graded: dict[str, tuple[bool, ...]]  # Which structures, by rater.
     emphasis: float = 1
     fingerprint: str = ""  # Of the photo.
     digest: str = ""  # Of the outlines.
+    adjudicated: bool = False
     model_labelled: bool = False
 
 
@@ -62,7 +63,7 @@ class Cutter:
 
     def example(self, case: Case, label: str) -> Example:
         crop, gradings = self.recipe.crop(case), case.gradings.values()
-        fused = [] if label == "majority" else [case.fused(PLAIN_FUSIONS[label])[0]]
+        fused = [] if label == "majority" and not case.adjudicated else [case.reference(PLAIN_FUSIONS[label])]
         distances = [grading.distances(self.region(crop), self.distance_side) for grading in (*gradings, *fused)]
         return Example(
             record=case.record,
@@ -72,7 +73,8 @@ class Cutter:
             graded={rater: tuple(grading.graded) for rater, grading in case.gradings.items()},
             emphasis=self.recipe.emphasis(case),
             fingerprint=fingerprint(case.record.photo),
-            digest="".join(grading.digest[:8] for grading in gradings),
+            digest="".join(grading.digest[:8] for grading in (*gradings, *fused)),
+            adjudicated=case.adjudicated is not None,
         )
 
 

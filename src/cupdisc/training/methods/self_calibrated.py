@@ -42,11 +42,15 @@ class SelfCalibrated(Method):
         if network.recurrences == 1:
             return loss
         with torch.no_grad():
-            expected, others = first.raters.shapes.sigmoid(), batch.graded[..., None, None] * network.has_shape(batch.drawn)
+            expected, others = (
+                first.raters.shapes.sigmoid(),
+                batch.graded[..., None, None] * network.has_shape(batch.drawn),
+            )
             plausible = network.plausibility(batch.drawn, expected, expected, others).sigmoid()
             expertness = steadiness * plausible.mean((3, 4), keepdim=True)
-        panel = Panel(who, _some_of(batch.graded, all_share=0.7))
+        panel = Panel(who, _some_of(batch.graded, all_share=0.7 + batch.adjudicated[:, None, None]))
         label = vote(batch.drawn, expertness * panel.members[..., None, None])  # The self-fusion label.
+        label = label.lerp(batch.label, batch.adjudicated[:, None, None, None])
         loss = loss + self._converging_loss(network.predicted_consensus(first, panel), label, panel)
 
         most_graded = batch.graded.amax(2).sum(1) * batch.by_people + 3 * torch.rand_like(batch.by_people)
@@ -104,7 +108,7 @@ class SelfCalibrated(Method):
         return Reading(torch.stack(consensus, 1), torch.stack(raters, 1), steps[-1].expertness, first.common)
 
 
-def _some_of(graded: Tensor, all_share: float) -> Tensor:
+def _some_of(graded: Tensor, all_share: Tensor | float) -> Tensor:
     """For each photo, all who graded or at least one of them; few are likelier than many."""
     graders = graded.amax(2, keepdim=True)
     chance = torch.rand_like(graders[:, :1]) ** 2 + (torch.rand_like(graders[:, :1]) < all_share)
