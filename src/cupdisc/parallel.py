@@ -12,6 +12,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Done = TypeVar("Done")
 
+GPUS, NO_GPU = "CUDA_VISIBLE_DEVICES", "-1"
 CGROUP = Path("/sys/fs/cgroup")
 CPU_QUOTAS = ([CGROUP / "cpu.max"], [CGROUP / "cpu/cpu.cfs_quota_us", CGROUP / "cpu/cpu.cfs_period_us"])
 

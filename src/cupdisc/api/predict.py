@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from math import ceil
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from cupdisc.tasks import task_of
 from cupdisc.version import __version__
 
 EXAMPLE = modelfile.BUNDLED.with_name("example.jpg")
+LEAST_SHARE = 4  # Photos, for a worker to be worth starting.
 
 
 @dataclass(frozen=True)
@@ -93,13 +95,12 @@ def predict(
         if len(due) < len(entries):
             log.info("%d of %d photos were already done.", len(entries) - len(due), len(entries))
         if scheduler:
-            pool = pools.cluster(worker.__name__, options, scheduler, timeout)
+            pool = pools.cluster(worker.PROGRAM, options, scheduler, timeout)
+        elif len(entries) > 1 or worker.started:
+            count = min(workers or min(cores(), ceil(len(due) / LEAST_SHARE)), len(due))
+            pool = pools.processes(worker.workers(max(count, 1)), options, timeout)
         else:
-            pool = (
-                pools.processes(worker.__name__, options, workers or cores(), timeout)
-                if len(entries) > 1
-                else pools.here(worker.work, options)
-            )
+            pool = pools.here(worker.work, options)
         run(journal, [*columns, *options["own_columns"]], due, pool)
         totals, findings = write_results(journal)
     if (out / EARLIER).exists():

@@ -10,6 +10,7 @@ BY_STRUCTURE = "_by_structure"  # Ends the folder of an export that has a file f
 MAY_MEND = frozenset({"unreachable", "not_installed", "crashed", "timed_out"})  # Codes that a second run tries again.
 
 Written = list[Any]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
+Stamp = list[int] | None  # A photo's size, CRC and time. None if it is to be tried again.
 
 
 class Options(TypedDict):
@@ -36,7 +37,7 @@ class Order(TypedDict):
 
 class Outcome(TypedDict):
     row: dict[str, Any]
-    stamp: list[int] | None  # The photo's size, CRC and time. None if it is to be tried again.
+    stamp: Stamp
     basis: dict[str, Any] | None  # What restates the row for another eye or scale.
     files: list[Written]
     kept: list[str]  # Files that were not replaced, as they hold a person's edits.

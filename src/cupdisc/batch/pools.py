@@ -1,22 +1,19 @@
 """Where photos are worked on: in this process, in worker processes, or on a dask cluster."""
 
-import json
-import os
-import subprocess
-import sys
 import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from queue import LifoQueue
+from itertools import count
+from queue import SimpleQueue
 
 from cupdisc.batch.orders import Options, Order, Outcome, Work, failure
+from cupdisc.batch.processes import Worker
 from cupdisc.errors import InputError, require_extra
 from cupdisc.parallel import cores
 
 SECONDS_A_PHOTO = 120.0
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
+ORDERS_A_WORKER = 2
 
 
 @dataclass(frozen=True)
@@ -25,71 +22,24 @@ class Pool:
     width: int
 
 
-class Worker:
-    """A process that starts when first needed, and again after a photo has hung or crashed it.
-
-    It is started as a module, so a user's script needs no `if __name__ == "__main__"`.
-    """
-
-    def __init__(self, program: str, timeout: float) -> None:
-        self.program, self.timeout = program, timeout
-        self._process: subprocess.Popen[str] | None = None
-
-    def do(self, options: Options, order: Order) -> Outcome:
-        if self._process is None:
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", self.program],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                encoding="ascii",
-                env=os.environ | ONE_THREAD,
-            )
-        process, line = self._process, ""
-        assert process.stdin and process.stdout
-        watchdog, began = threading.Timer(self.timeout, process.kill), time.monotonic()
-        watchdog.daemon = True
-        watchdog.start()
-        with suppress(OSError, ValueError):
-            print(json.dumps([options, order]), file=process.stdin, flush=True)
-            line = process.stdout.readline()
-        watchdog.cancel()
-        if not line.endswith("\n"):
-            self.stop()
-            if time.monotonic() - began >= self.timeout:
-                return failure("timed_out", f"It took more than {self.timeout:g} seconds. Run again to retry it.")
-            return failure("crashed", "The worker died on this photo. Run again to retry it.")
-        reply = json.loads(line)
-        if "stop" in reply:
-            raise InputError(reply["stop"])
-        return reply
-
-    def stop(self) -> None:
-        process, self._process = self._process, None
-        if process:
-            with suppress(OSError), process:
-                process.kill()
-
-
 @contextmanager
-def processes(program: str, options: Options, count: int, timeout: float) -> Iterator[Pool]:
-    workers = [Worker(program, timeout) for _ in range(count)]
-    idle: LifoQueue[Worker] = LifoQueue()
-    for worker in workers:
-        idle.put(worker)
+def processes(workers: Sequence[Worker], options: Options, timeout: float) -> Iterator[Pool]:
+    free: SimpleQueue[Worker] = SimpleQueue()
+    for worker in [*workers] * ORDERS_A_WORKER:
+        free.put(worker)
 
     def do(order: Order) -> Outcome:
-        worker = idle.get()
+        worker = free.get()
         try:
-            return worker.do(options, order)
+            return worker.do(options, order, timeout)
         finally:
-            idle.put(worker)
+            free.put(worker)
 
     try:
-        yield Pool(do, count)
+        yield Pool(do, free.qsize())
     finally:
         for worker in workers:
-            worker.stop()
+            worker.close()
 
 
 @contextmanager
@@ -98,15 +48,14 @@ def here(work: Work, options: Options) -> Iterator[Pool]:
     yield Pool(lambda order: work(options, order, cores()), 1)
 
 
-_own = threading.local()
+_own, _numbers = threading.local(), count()
 
 
 def _on_cluster(program: str, options: Options, order: Order, timeout: float) -> Outcome:
     """Each thread of a dask worker keeps a process, so a bad photo is contained there just as it is here."""
     if not hasattr(_own, "worker"):
-        _own.worker = Worker(program, timeout)
-    _own.worker.timeout = timeout
-    return _own.worker.do(options, order)
+        _own.worker = Worker(program, next(_numbers))
+    return _own.worker.do(options, order, timeout)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from cupdisc.batch.exports import EXPORTERS, write
-from cupdisc.batch.orders import MAY_MEND, Options, Order, Outcome, failure, of_row
+from cupdisc.batch.orders import MAY_MEND, Options, Order, Outcome, Stamp, failure, of_row
 from cupdisc.errors import InputError, NotInstalledError, UnreachableError
 from cupdisc.files import checksum
 from cupdisc.images.dicom import eye_in_header
@@ -27,12 +27,16 @@ def model_for(load: Load, path: str, identity: str, panel: tuple[str, ...], thre
 
 
 def work(
-    load: Load, view_of: Callable[[Result, Path], dict[str, Any]], options: Options, order: Order, threads: int
+    load: Load,
+    view_of: Callable[[Result, Path], dict[str, Any]],
+    options: Options,
+    order: Order,
+    stamp: Stamp,
+    threads: int = 1,
 ) -> Outcome:
     """Raises only for trouble that would hit every photo, such as a full disk."""
     model = model_for(load, options["model"], options["model_identity"], tuple(options["panel"]), threads)
     path, tabulation = Path(order["path"]), model.task.tabulation()
-    stamp = _stamp(path)  # First, so that a photo that changes while it is read is done again.
     try:
         result = model.predict(path, order["eye"], order["mm_per_pixel"])
     except InputError as error:
@@ -56,7 +60,9 @@ def work(
     return outcome
 
 
-def _stamp(path: Path) -> list[int] | None:
+def stamp_of(order: Order) -> Stamp:
+    """Taken before the work, so that a photo that changes while it is read is done again."""
+    path = Path(order["path"])
     with suppress(InputError, OSError):  # Reading the photo will say why.
         time = path.stat().st_mtime_ns
         return [*checksum(read_bytes(path)), time]
