@@ -16,7 +16,7 @@ class NotInstalledError(InputError):
 
 
 class NothingDrawnError(InputError):
-    """A mask with no disc."""
+    """A mask that lacks a structure which every picture has."""
 
 
 def require_extra(extra: str, purpose: str, *modules: str) -> None:

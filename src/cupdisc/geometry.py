@@ -1,8 +1,10 @@
-"""Squares, discs and level sets. Pixel (row, column) covers [column, column + 1) by [row, row + 1)."""
+"""Squares, polygons and level sets. Pixel (row, column) covers [column, column + 1) by [row, row + 1)."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import contourpy
@@ -16,7 +18,13 @@ Pixels = NDArray[np.uint8]
 Window = tuple[slice, slice]  # Rows and columns of a photo.
 
 LEAST_POINTS = 120  # Of a ring.
-STRUCTURES = ("disc", "cup")  # The order of every structure axis. The disc includes the cup.
+TRACING = {
+    "corner_mask": False,
+    "line_type": contourpy.LineType.Separate,
+    "fill_type": contourpy.FillType.OuterOffset,
+    "quad_as_tri": False,
+    "z_interp": contourpy.ZInterp.Linear,
+}
 
 
 @dataclass(frozen=True)
@@ -58,7 +66,7 @@ class Crop:
         step = self.side / fine
         to_image = np.array([[step, 0, self.left + step / 2 - 0.5], [0, step, self.top + step / 2 - 0.5]])
         sampled = cv2.warpAffine(image, to_image, (fine, fine), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
-        return cv2.resize(sampled, (size, size), interpolation=cv2.INTER_AREA)
+        return sampled if fine == size else cv2.resize(sampled, (size, size), interpolation=cv2.INTER_AREA)
 
     def window(self, height: int, width: int) -> Window:
         """The rows and columns of a photo that this square touches."""
@@ -73,32 +81,31 @@ class Crop:
         )
         return rows, columns
 
-    def sample(self, maps: Floats, ys: Floats, xs: Floats) -> Floats:
-        """Interpolate this square's (..., n, n) `maps` on a grid of photo positions. Edge values carry on outside."""
-        size = maps.shape[-1]
-        down = _interpolation((ys - self.top) / self.side, size)
-        across = _interpolation((xs - self.left) / self.side, size)
-        return down @ (maps.reshape(-1, size) @ across.T).reshape(*maps.shape[:-1], len(xs))
-
     def move(self, maps: Floats, target: "Crop", size: int) -> Floats:
-        """This square's `maps` as seen in `target` at `size` by `size`."""
-        offsets = (np.arange(size) + 0.5) * target.side / size
-        return self.sample(maps, target.top + offsets, target.left + offsets)
+        """This square's (..., n, n) `maps` as seen in `target` at `size` by `size`. Edge values carry on outside."""
+        return self._sample(maps, target.side / size, (target.top, size), (target.left, size))
 
     def paste(self, maps: Floats, window: Window) -> Floats:
         """This square's `maps` on the photo's own pixels in `window`."""
-        ys, xs = (np.arange(span.start, span.stop) + 0.5 for span in window)
-        return self.sample(maps, ys, xs)
+        return self._sample(maps, 1, *((span.start, span.stop - span.start) for span in window))
+
+    def _sample(self, maps: Floats, step: float, rows: tuple[float, int], columns: tuple[float, int]) -> Floats:
+        """On a grid of cells of `step` pixels, given by where its rows and columns start, and how many they are."""
+        size, scale = maps.shape[-1], maps.shape[-1] / self.side
+        down = _interpolation((rows[0] - self.top) * scale, step * scale, rows[1], size)
+        across = _interpolation((columns[0] - self.left) * scale, step * scale, columns[1], size)
+        return down @ (maps.reshape(-1, size) @ across.T).reshape(*maps.shape[:-1], len(across))
 
 
 def _span(start: float, length: float, limit: int) -> slice:
     return slice(min(max(math.floor(start), 0), limit), min(max(math.ceil(start + length), 0), limit))
 
 
-def _interpolation(fractions: Floats, size: int) -> Floats:
-    """The (len(fractions), size) matrix that interpolates linearly between cell centres."""
-    positions = np.clip(fractions * size - 0.5, 0, size - 1).astype(np.float32)
-    return np.maximum(0, 1 - np.abs(positions[:, None] - np.arange(size, dtype=np.float32)))
+def _interpolation(start: float, step: float, count: int, size: int) -> Floats:
+    """The (count, size) matrix that interpolates linearly between cell centres. `start` and `step` are in cells."""
+    positions = np.arange(count, dtype=np.float32)[:, None] * np.float32(step) + np.float32(start + step / 2 - 0.5)
+    distances = np.minimum(np.maximum(positions, 0), size - 1) - np.arange(size, dtype=np.float32)
+    return np.maximum(1 - np.abs(distances, out=distances), 0)
 
 
 def bounding_square(mask: Mask) -> Crop:
@@ -165,17 +172,23 @@ def ellipse(x: float, y: float, across: float, down: float, degrees: float = 0) 
 
 def extent(levels: Floats) -> tuple[Floats, Floats]:
     """Top and bottom, between pixels, of where (..., rows, columns) `levels` are positive. Equal if nowhere."""
-    profiles = levels.max(-1).reshape(-1, levels.shape[-2])
-    from_top, from_bottom = _first_crossing(np.concatenate([profiles, profiles[:, ::-1]])).reshape(
-        2, *levels.shape[:-2]
-    )
-    return from_top, np.where(profiles.max(1).reshape(from_top.shape) > 0, levels.shape[-2] - from_bottom, from_top)
+    profiles = np.maximum.reduce(levels, -1)
+    ends = np.array([_ends(profile) for profile in profiles.reshape(-1, levels.shape[-2]).tolist()])
+    return ends[:, 0].reshape(levels.shape[:-2]), ends[:, 1].reshape(levels.shape[:-2])
 
 
-def _first_crossing(profiles: Floats) -> Floats:
-    each, first = np.arange(len(profiles)), (profiles > 0).argmax(1)
-    inner, outer = profiles[each, first], profiles[each, first - 1]
-    return np.where(first > 0, first + 0.5 - inner / np.maximum(inner - outer, 1e-9), 0.0)
+def _ends(profile: list[float]) -> tuple[float, float]:
+    """Plain Python: on a few short rows, it is quicker than the dozen array operations that it would take."""
+    if max(profile) <= 0:
+        return 0.0, 0.0
+    return _first_crossing(profile), len(profile) - _first_crossing(profile[::-1])
+
+
+def _first_crossing(profile: list[float]) -> float:
+    for place, level in enumerate(profile):
+        if level > 0:
+            return place + 0.5 - level / (level - profile[place - 1]) if place else 0.0
+    return 0.0
 
 
 class Piece(NamedTuple):
@@ -191,25 +204,27 @@ class Piece(NamedTuple):
 
 def level_pieces(levels: Floats) -> list[Piece]:
     """Every piece, largest first, of where (rows, columns) `levels` are positive, traced between the cells."""
+    pieces = [Piece(outline, holes) for outline, *holes in _traced(levels)]
+    return sorted(pieces, key=lambda piece: -piece.area) if len(pieces) > 1 else pieces
+
+
+def _traced(levels: Floats) -> Iterator[list[Floats]]:
     rows, columns = window_of(levels > 0, margin=1)
-    # Edge values carry on for the half cell up to the map's border, so that a piece that the border cuts ends on it.
-    ys, xs = (np.arange(span.start - 0.5, span.stop + 1).clip(span.start, span.stop) for span in (rows, columns))
     padded = cv2.copyMakeBorder(levels[rows, columns].astype(float), 1, 1, 1, 1, cv2.BORDER_REPLICATE)
+    xs, ys = _grid(columns.stop - columns.start), _grid(rows.stop - rows.start)
+    grid = np.empty((2, *padded.shape))
+    grid[0], grid[1] = xs + columns.start, ys[:, None] + rows.start
     # Not through `contour_generator`, which imports masked arrays and doubles the time. The stubs lack this call.
     serial: Any = contourpy.SerialContourGenerator
-    tracer = serial(
-        *np.meshgrid(xs, ys),
-        padded,
-        np.zeros(padded.shape, bool),
-        corner_mask=False,
-        line_type=contourpy.LineType.Separate,
-        fill_type=contourpy.FillType.OuterOffset,
-        quad_as_tri=False,
-        z_interp=contourpy.ZInterp.Linear,
-    )
-    traced = tracer.filled(0, np.inf)
-    rings = ([ring[:-1] for ring in np.split(points, starts[1:-1])] for points, starts in zip(*traced, strict=True))
-    return sorted((Piece(outline, holes) for outline, *holes in rings), key=lambda piece: -piece.area)
+    tracer = serial(*grid, padded, np.zeros(padded.shape, bool), **TRACING)
+    for points, starts in zip(*tracer.filled(0, np.inf), strict=True):
+        yield [points[start : stop - 1] for start, stop in pairwise(starts.tolist())]
+
+
+@lru_cache(maxsize=256)
+def _grid(cells: int) -> Floats:
+    """Edge values carry on for the half cell up to the map's border, so that a piece that it cuts ends on it."""
+    return np.arange(-0.5, cells + 1).clip(0, cells)
 
 
 def level_area(levels: Floats) -> float:
@@ -223,10 +238,10 @@ def polygon_area(points: Floats) -> float:
 
 def evenly_spaced(ring: Floats, count: int) -> Floats:
     """`count` points at equal steps along a closed ring of x and y."""
-    closed = np.concatenate([ring, ring[:1]])
-    along = np.r_[0, np.linalg.norm(np.diff(closed, axis=0), axis=1).cumsum()]
-    steps = np.linspace(0, along[-1], count, endpoint=False)
-    return np.column_stack([np.interp(steps, along, axis) for axis in closed.T])
+    closed = np.concatenate([ring, ring[:1]]).astype(float, order="C").view(complex)[:, 0]  # As x + iy.
+    along = np.zeros(len(closed))
+    np.abs(closed[1:] - closed[:-1]).cumsum(out=along[1:])
+    return np.interp(np.arange(count) * (along[-1] / count), along, closed).view(float).reshape(count, 2)
 
 
 def rings(levels: Floats, crop: Crop) -> list[Floats]:
@@ -259,11 +274,11 @@ def signed_distance(mask: Mask) -> Floats:
 def filled(mask: Mask, largest_only: bool = False) -> Mask:
     """The mask with its holes filled, or only its largest connected part."""
     region = np.zeros(mask.shape, np.uint8)
-    if mask.any():
-        contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-        cv2.drawContours(
-            region, [max(contours, key=cv2.contourArea)] if largest_only else contours, -1, (1,), cv2.FILLED
-        )
+    contours, _ = cv2.findContours(mask.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    if largest_only and len(contours) > 1:
+        contours = [max(contours, key=cv2.contourArea)]
+    if contours:
+        cv2.drawContours(region, contours, -1, (1,), cv2.FILLED)
     return region.view(np.bool_)
 
 

@@ -1,5 +1,7 @@
 """An outline's reach along rays from a centre."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -18,11 +20,18 @@ def centre_of(levels: Floats) -> Floats:
     return np.array([moments["m10"], moments["m01"]], np.float32) / np.float32(moments["m00"]) + 0.5
 
 
+@lru_cache(maxsize=4)
+def _along_rays(side: int) -> tuple[Floats, Floats]:
+    """Distances that cross a map, and their (2, rays, distances) x and y."""
+    steps = np.arange(0, 0.75 * side, 0.75, dtype=np.float32)
+    return steps, np.ascontiguousarray(DIRECTIONS.T[..., None] * steps)
+
+
 def radii(levels: Floats, centre: Floats) -> Floats:
     """How far out along each ray `levels` are last positive; 0 on a ray that misses."""
-    steps = np.arange(0, 0.75 * max(levels.shape), 0.75, dtype=np.float32)
-    xs, ys = (np.outer(DIRECTIONS[:, axis], steps) + np.float32(centre[axis] - 0.5) for axis in (0, 1))
-    along = cv2.remap(np.ascontiguousarray(levels, np.float32), xs, ys, cv2.INTER_LINEAR, borderValue=(-1,))
+    steps, offsets = _along_rays(max(levels.shape))
+    places = offsets[0] + np.float32(centre[0] - 0.5), offsets[1] + np.float32(centre[1] - 0.5)
+    along = cv2.remap(np.ascontiguousarray(levels, np.float32), *places, cv2.INTER_LINEAR, borderValue=(-1,))
     along[:, -1] = -1
     inside, rays = along > 0, np.arange(RAYS)
     last = len(steps) - 1 - inside[:, ::-1].argmax(1)

@@ -38,7 +38,7 @@ def measure_masks(
     Returns the rows of `measurements.csv`, which has `predict`'s columns and the rater.
     """
     out, inputs, choices = Path(out), as_paths(masks), Choices(mask_values)
-    task = task_for(structures, nested, None)
+    task = task_for(structures, nested, None, inputs)
     tabulation = task.tabulation()
     if all(is_dataset(path, task) for path in inputs):
         data, own = read_datasets(inputs, choices, task=task), []

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -27,10 +26,11 @@ def write(out: Path, name: str, file: File, outcome: Outcome) -> None:
     """The run has removed its own files. One that is left is a person's, unless it is ours cut short."""
     folder, suffix, content = file
     path = out / f"{folder}/{name}{suffix}"
-    if os.path.isfile(path) and not content.startswith(path.read_bytes()):  # noqa: PTH113 (it is quicker)
+    if path.is_file() and not content.startswith(path.read_bytes()):
         outcome["kept"].append(f"{folder}/{name}{suffix}")
     else:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.parent.is_dir():
+            path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
     outcome["files"].append([folder, suffix, *checksum(content)])
 

@@ -1,9 +1,11 @@
 """Photos as upright 8-bit RGB, whatever they were saved as."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from cupdisc.geometry import Crop, Pixels, Window, reframe
 from cupdisc.images.depth import to_rgb
@@ -51,7 +53,7 @@ class Photo:
         `before` is the share of the square's black padding that goes above or to the left.
         """
         stride = max(1, min(self.pixels.shape[:2]) // 128)
-        grey = cv2.cvtColor(np.ascontiguousarray(self.pixels[::stride, ::stride]), cv2.COLOR_RGB2GRAY)
+        grey = cv2.cvtColor(_every(stride, self.pixels), cv2.COLOR_RGB2GRAY)
         rows, columns = (slice(span.start * stride, span.stop * stride) for span in _busy_window(grey))
         inner = self.pixels[rows, columns]
         height, width = inner.shape[:2]
@@ -65,13 +67,20 @@ class Photo:
 PhotoLike = PictureLike | Photo
 
 
+def _every(stride: int, pixels: Pixels) -> NDArray[Any]:
+    """`pixels[::stride, ::stride]`, which numpy is slow to copy."""
+    size = tuple(-(-side // stride) for side in pixels.shape[1::-1])
+    return cv2.warpAffine(pixels, np.eye(2, 3) * stride, size, flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP)
+
+
 def _busy_window(grey: Pixels) -> Window:
     """What is left after peeling off lines of one colour; twice, for a black frame inside white padding."""
     top, left, (bottom, right) = 0, 0, grey.shape
     for _ in range(2):
         inner = grey[top:bottom, left:right]
-        plain = max(3, int(np.ptp(inner)) // 40)
-        rows, columns = (np.flatnonzero(np.ptp(inner, axis) > plain) for axis in (1, 0))
+        highs, lows = ([extreme.reduce(inner, axis) for axis in (1, 0)] for extreme in (np.maximum, np.minimum))
+        plain = max(3, int(highs[0].max() - lows[0].min()) // 40)
+        rows, columns = ((high - low > plain).nonzero()[0] for high, low in zip(highs, lows, strict=True))
         if len(rows) and len(columns):
             top, bottom, left, right = top + rows[0], top + rows[-1] + 1, left + columns[0], left + columns[-1] + 1
     return slice(int(top), int(bottom)), slice(int(left), int(right))

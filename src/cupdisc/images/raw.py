@@ -19,6 +19,8 @@ from cupdisc.images.nifti import is_nifti, read_nifti
 from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, is_dicom, open_image, read_bytes, too_large
 
 LEAST_OPAQUE = 0.2
+JPEG_MAGIC = b"\xff\xd8\xff"
+ORIENTATION_TAGS = (b"Exif\0\0", b"tiff:Orientation")  # Without either, a JPEG is upright as it is stored.
 TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # By EXIF orientation: the stored axes to reverse, and whether then to swap rows with columns.
 TURNS: dict[int, tuple[tuple[int, ...], bool]] = {
@@ -66,7 +68,8 @@ def _is_one_picture(array: NDArray[Any]) -> bool:
     """A second or fourth channel is alpha, of which much is opaque, or else one more slice of a volume."""
     if array.ndim != 3 or array.shape[2] > 4:
         return False
-    return array.shape[2] % 2 == 1 or np.mean(array[..., -1] == array[..., -1].max()) > LEAST_OPAQUE
+    usual = array.shape[2] in (1, 3) or (array.shape[2], array.dtype) == (4, np.uint8)
+    return usual or np.mean(array[..., -1] == array[..., -1].max()) > LEAST_OPAQUE
 
 
 def read_raw(source: PictureLike, least_side: int | None = None) -> Raw:
@@ -94,6 +97,8 @@ def _decode(path: Path, least_side: int | None) -> Raw:
         return replace(
             Raw.of(dicom.values(), name), eye=dicom.eye, spacing=dicom.spacing, orientation=dicom.orientation
         )
+    if data.startswith(JPEG_MAGIC) and (jpeg := _decode_jpeg(data, path, least_side)):
+        return jpeg
     if data.startswith(TIFF_MAGICS):
         if (planes := _tiff_planes(data, path)) is not None:
             return Raw.of(planes, name)
@@ -101,7 +106,7 @@ def _decode(path: Path, least_side: int | None) -> Raw:
         with suppress(UnidentifiedImageError):
             image = open_image(data, path)
             if image.format in ("JPEG", "MPO"):
-                return _decode_jpeg(data, image, name, least_side)
+                return _from_pillow(image, name)
             if getattr(image, "is_animated", False):
                 raise _several(path)
     # OpenCV, because Pillow keeps only the high byte of 16-bit colour, and does not know float RGB.
@@ -136,28 +141,32 @@ def _tiff_planes(data: bytes, path: Path) -> NDArray[Any] | None:
         return page.asarray() if separate and page.bitspersample > 8 else None
 
 
-def _decode_jpeg(data: bytes, image: Image.Image, name: str, least_side: int | None) -> Raw:
-    if image.mode == "CMYK":
-        return _from_pillow(image, name)
-    reversed_axes, swapped = TURNS.get(image.getexif().get(ExifTags.Base.Orientation, 1), ((), False))
-    shape = image.height, image.width
+def _decode_jpeg(data: bytes, path: Path, least_side: int | None) -> Raw | None:
+    """None for CMYK, and for any fault: this decoder is strict, and Pillow tells a quirk from a file cut short."""
+    try:
+        *shape, colours, _ = simplejpeg.decode_jpeg_header(data)
+    except (ValueError, KeyError):
+        return None
+    if colours in ("CMYK", "YCCK") or shape[0] * shape[1] > MAX_PIXELS:
+        return None
+    tagged = any(tag in data for tag in ORIENTATION_TAGS)
+    turn = open_image(data, path).getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
+    (reversed_axes, swapped), name, grey = TURNS.get(turn, ((), False)), str(path), colours == "Gray"
     # A reduced side ends in a part of a pixel, which would shift every position if it came first.
     exact = (k for k in (8, 4, 2) if all(shape[axis] % k == 0 for axis in reversed_axes))
     reduction = next((k for k in exact if least_side and min(shape) >= k * least_side), 1)
     height, width = (-(-side // reduction) for side in shape)
     try:
-        values = simplejpeg.decode_jpeg(
-            data, "GRAY" if image.mode == "L" else "RGB", min_height=height, min_width=width
-        )
-    except ValueError:  # It is strict: Pillow tells a harmless quirk from a file cut short.
-        return _from_pillow(image, name)
-    values = values[..., 0] if image.mode == "L" else values
+        values = simplejpeg.decode_jpeg(data, "GRAY" if grey else "RGB", min_height=height, min_width=width)
+    except ValueError:
+        return None
+    values = values[..., 0] if grey else values
     for axis in reversed_axes:
         values = cv2.flip(values, axis)
     return (
         Raw(cv2.transpose(values), name, shape[1], shape[0], reduction)
         if swapped
-        else Raw(values, name, *shape, reduction)
+        else Raw(values, name, shape[0], shape[1], reduction)
     )
 
 

@@ -11,14 +11,21 @@ import numpy as np
 import onnxruntime
 
 from cupdisc.geometry import Floats, Pixels
+from cupdisc.parallel import GPUS, NO_GPU
+from cupdisc.progress import log
 
-LOCAL_PROVIDERS = ("CUDAExecutionProvider", "CPUExecutionProvider")
+CUDA, PROCESSOR = "CUDAExecutionProvider", "CPUExecutionProvider"
+FULL_PRECISION = {"use_tf32": 0}  # So that a photo reads the same on a GPU and on the processor.
 
 
 class Graph:
     def __init__(self, data: bytes, threads: int) -> None:
-        providers = [name for name in LOCAL_PROVIDERS if name in onnxruntime.get_available_providers()]
+        on_gpu = _gpu_is_offered()
+        providers = [(CUDA, FULL_PRECISION), PROCESSOR] if on_gpu else [PROCESSOR]
         self._session = onnxruntime.InferenceSession(data, _options(threads), providers=providers)
+        self._session.disable_fallback()  # A GPU that fails later would otherwise be dropped in silence.
+        if on_gpu:
+            _report_gpu(CUDA in self._session.get_providers())
         self._inputs = {node.name: node.shape for node in self._session.get_inputs()}
         self._outputs = [node.name for node in self._session.get_outputs()]
 
@@ -60,7 +67,31 @@ def simplify(source: Path, target: Path) -> None:
     options = _options(threads=1)
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     options.optimized_model_filepath = str(target)
-    onnxruntime.InferenceSession(source, options, providers=["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(source, options, providers=[PROCESSOR])
+
+
+@cache
+def _gpu_is_offered() -> bool:
+    if os.environ.get(GPUS) in ("", NO_GPU):
+        return False
+    offered = CUDA in onnxruntime.get_available_providers()
+    if not offered and any(Path(onnxruntime.__file__).parents[1].glob("onnxruntime_gpu-*")):
+        log.warning(
+            "Warning: onnxruntime hides onnxruntime-gpu, so the processor is used. "
+            "Uninstall both, then install onnxruntime-gpu alone."
+        )
+    return offered
+
+
+@cache
+def _report_gpu(started: bool) -> None:
+    if started:
+        log.info("Using the GPU.")
+    else:
+        log.warning(
+            "Warning: the GPU could not be started, so the processor is used. "
+            "Check that the driver, CUDA and cuDNN are those that this onnxruntime-gpu needs."
+        )
 
 
 def _options(threads: int) -> onnxruntime.SessionOptions:

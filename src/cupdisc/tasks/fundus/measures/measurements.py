@@ -10,10 +10,10 @@ from cupdisc.geometry import Crop, Floats, extent, level_area
 from cupdisc.images.header import NO_HEADER, Header, Spacing
 from cupdisc.rays import DEGREES, DIRECTIONS, RAYS, centre_of, radii
 from cupdisc.tasks.fundus.measures.ddls import NO_RIM
-from cupdisc.tasks.fundus.measures.ratio import vcdr_of_logits
 from cupdisc.tasks.fundus.measures.setting import CODES, FAULTS, Landmarks, Rim, aspect_of, in_setting
 
-QUARTER_OF_RAY = (DEGREES + 45) // 90 % 4
+QUARTER_OF_RAY = ((DEGREES + 45) // 90 % 4).astype(int)
+OPPOSITE_RAY = np.roll(np.arange(RAYS), RAYS // 2)
 NO_LANDMARKS = Landmarks()
 
 
@@ -97,19 +97,17 @@ def measure(
     cell, centre = crop.side / levels.shape[-1], centre_of(levels[0])
     disc_radii, cup_radii = (radii(structure, centre) for structure in levels)
     widths = np.maximum(disc_radii - cup_radii, 0)
-    ratios = widths / np.maximum(disc_radii + np.roll(disc_radii, RAYS // 2), 1e-9)
+    ratios = widths / np.maximum(disc_radii + disc_radii[OPPOSITE_RAY], 1e-9)
     directions = DIRECTIONS * (aspect_of(spacing or header.spacing), 1)
     axes = cv2.fitEllipse((disc_radii[:, None] * directions).astype(np.float32))[1]
     rim = Rim(
         _quarters(ratios),
-        _quarters(widths * cell * np.linalg.norm(directions, axis=1)),
-        360 * float(np.mean(ratios < NO_RIM)),
+        _quarters(widths * cell * np.hypot(*directions.T)),
+        360 * int(np.count_nonzero(ratios < NO_RIM)) / RAYS,
     )
     pixels: dict[str, Any] = _sizes(levels, cell) | {
-        "vcdr": float(vcdr_of_logits(levels)),
         "vcdr_low": interval[0],
         "vcdr_high": interval[1],
-        "hcdr": float(vcdr_of_logits(levels.swapaxes(1, 2))),
         "disc_x": float(crop.left + centre[0] * cell),
         "disc_y": float(crop.top + centre[1] * cell),
         "disc_ovality": max(axes) / max(min(axes), 1e-9),
@@ -130,13 +128,14 @@ def measure(
 
 
 def _quarters(by_ray: Floats) -> tuple[float, ...]:
-    return tuple(float(by_ray[quarter == QUARTER_OF_RAY].mean()) for quarter in range(4))
+    return tuple((np.bincount(QUARTER_OF_RAY, by_ray) / (RAYS / 4)).tolist())
 
 
 def _sizes(levels: Floats, cell: float) -> dict[str, Any]:
-    sizes = {}
-    for name, maps in (("height", levels), ("width", levels.swapaxes(1, 2))):
+    sizes: dict[str, float] = {}
+    for name, ratio, maps in (("height", "vcdr", levels), ("width", "hcdr", levels.swapaxes(1, 2))):
         start, end = extent(maps)
-        sizes[f"disc_{name}_px"], sizes[f"cup_{name}_px"] = ((end - start) * cell).tolist()
+        disc, cup = ((end - start) * cell).tolist()
+        sizes |= {f"disc_{name}_px": disc, f"cup_{name}_px": cup, ratio: min(cup / max(disc, 1e-9), 1.0)}
     disc, cup = (level_area(structure) * cell**2 for structure in (levels[0], levels.min(0)))
     return sizes | {"disc_area_px2": disc, "cup_area_px2": cup, "rim_area_px2": disc - cup, "acdr": cup / disc}

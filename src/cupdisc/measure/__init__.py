@@ -1,1 +1,0 @@
-"""The ratio and contours of a disc and its cup."""
