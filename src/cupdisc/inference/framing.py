@@ -31,6 +31,7 @@ class Assessment:
     quality: float  # From 1 down to 0, and below 0.5 just where there are `reasons`.
     reasons: Mapping[str, str]  # For a person to look, by reason code.
     uncertainty: Floats  # Of each quantity, in its own unit.
+    expected_error: float | None = None  # 100 - Dice of the first structure, where the task can tell.
 
 
 class Framing(Protocol):

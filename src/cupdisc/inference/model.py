@@ -96,6 +96,7 @@ class Model:
             measurements=measured,
             eye=getattr(measured, "eye", eye),
             quality=assessment.quality,
+            expected_error=assessment.expected_error,
             intervals=bounds,
             uncertainty=assessment.uncertainty,
             segmentation=segmentation,

@@ -54,6 +54,7 @@ class Result:
     measurements: Any = None  # The task's own `Measured`.
     eye: str = ""  # "left" or "right", where known.
     quality: float | None = None  # From 0 to 1. Below 0.5 means review.
+    expected_error: float | None = None  # 100 - Dice of the first structure, where the task can tell.
     intervals: Bounds = field(default_factory=dict)
     uncertainty: Floats | None = None  # Of each quantity. Its interval grows with it.
     segmentation: Segmentation | None = None

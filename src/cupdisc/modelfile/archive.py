@@ -26,7 +26,11 @@ def model_path(model: str | Path | None) -> Path:
 
 def write_model(path: Path, card: Card, parts: Mapping[str, bytes]) -> Card:
     checksums = {name: hashlib.sha256(data).hexdigest() for name, data in parts.items()}
-    card = replace(card, checksums=checksums, identity=digest([checksums, card.rater_noise, card.task, card.framing]))
+    card = replace(
+        card,
+        checksums=checksums,
+        identity=digest([checksums, card.rater_noise, card.task, card.framing, card.error_scale]),
+    )
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, data in {CARD: json.dumps(asdict(card)).encode(), **parts}.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # Undated, so that a repeated run gives the same bytes.

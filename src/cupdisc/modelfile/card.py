@@ -30,6 +30,7 @@ class Card:
     calibrated_on: list[str]
     settings: dict[str, Any]  # Its `shape` says how to build the network.
     terms: str
+    error_scale: float = 1.0  # Real errors over those that the task would expect, on the validation photos.
     scores: dict[str, dict[str, float]] = field(default_factory=dict)  # By data set, on the validation photos.
     history: list[dict[str, float]] = field(default_factory=list)  # Loss and Dice along the way.
     checksums: dict[str, str] = field(default_factory=dict)  # SHA-256 of each other part.

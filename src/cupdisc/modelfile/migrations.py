@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 Fields = dict[str, Any]
+FORMAT_1_ERROR_SCALE = 0.7  # Its networks learned softer edges.
 
 
 def digest(value: object) -> str:
@@ -19,6 +20,7 @@ def _from_1(old: Fields) -> Fields:
     return card | {
         "task": {"name": "fundus", "structures": ["disc", "cup"], "nested": True, "window": None},
         "framing": framing,
+        "error_scale": FORMAT_1_ERROR_SCALE,
         "rater_noise": {dataset: [noise] for dataset, noise in old["rater_noise"].items()},
         "identity": digest([old["checksums"], old["rater_noise"]]),
     }

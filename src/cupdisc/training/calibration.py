@@ -25,6 +25,8 @@ from cupdisc.training.stages import chunks
 
 APPEARANCES_SAMPLED = 400
 APPEARANCE_MARGIN = 1.5  # Times the distance that holds 99 in 100 training crops.
+FEWEST_ERRORS = 4
+ERROR_SCALES = (0.3, 3)
 
 ModelFor = Callable[[str], Model]  # With a data set as its panel.
 
@@ -55,6 +57,7 @@ class Calibration:
     def __init__(self, task: Task) -> None:
         self.task = task
         self._held_out: dict[tuple[str, int], list[HeldOut]] = defaultdict(list)  # By data set and quantity.
+        self._error_ratios: list[float] = []
 
     def observe(self, model_for: ModelFor, records: Sequence[Record]) -> None:
         for dataset, own in _by_dataset(records).items():
@@ -62,13 +65,8 @@ class Calibration:
 
     def evaluate(self, model_for: ModelFor, records: Sequence[Record]) -> dict[str, Evaluation]:
         """`observe`, and score the same predictions. Their intervals are not yet calibrated, so they are not scored."""
-
-        def scorer(model: Model) -> Callable[[Case], Scored]:
-            return lambda case: score_result(
-                case, replace(self._predict(model, case), intervals={}), each_recurrence=False
-            )
-
-        return {name: evaluate(own, Findings(), scorer(model_for(name))) for name, own in _by_dataset(records).items()}
+        datasets = _by_dataset(records).items()
+        return {name: evaluate(own, Findings(), partial(self._score, model_for(name))) for name, own in datasets}
 
     def rater_noise(self, datasets: Sequence[str]) -> dict[str, list[float]]:
         quantities = range(len(self.task.quantities))
@@ -76,6 +74,19 @@ class Calibration:
             dataset: [round(noise_factor(self._held_out[dataset, index], self.task.most), 4) for index in quantities]
             for dataset in datasets
         }
+
+    @property
+    def error_scale(self) -> float:
+        """By the median, which one lost outline does not move."""
+        ratios = self._error_ratios
+        return round(float(np.clip(np.median(ratios), *ERROR_SCALES)), 3) if len(ratios) >= FEWEST_ERRORS else 1.0
+
+    def _score(self, model: Model, case: Case) -> Scored:
+        result = self._predict(model, case)
+        scored = score_result(case, replace(result, intervals={}), each_recurrence=False)
+        if result.expected_error:
+            self._error_ratios.append((100 - scored.row()[f"dice_{self.task.structures[0]}"]) / result.expected_error)
+        return scored
 
     def _predict(self, model: Model, case: Case) -> Result:
         record, result = case.record, model.predict(case.record.photo)

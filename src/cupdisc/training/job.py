@@ -167,7 +167,8 @@ class _Run:
         job, roles, networks, session = self.job, self.roles, self.networks, self.session
         minutes, position = job.settings.minutes, session.checkpoint.position
         seconds = minutes and job.began + 60 * minutes - finishing_seconds - time.monotonic()
-        schedule = Schedule.of([*self.stages, SEGMENTER], job.settings.steps(len(roles.training)), seconds, position)
+        steps = job.settings.steps(len(roles.training))
+        schedule = Schedule.of([*self.stages, SEGMENTER], steps, seconds, position, bool(job.ungraded.photos))
         if networks.locating and LOCATOR in self.stages:
             length = schedule.steps[LOCATOR], schedule.deadline(LOCATOR)
             networks.locating.fit(session, roles.training, roles.watched, job.ungraded, *length)
@@ -203,6 +204,7 @@ class _Run:
         card = replace(
             card,
             rater_noise=self.calibration.rater_noise(list(card.data)),
+            error_scale=self.calibration.error_scale,
             scores={dataset: headline(found.summary, job.task) for dataset, found in evaluations.items()},
             history=self.session.checkpoint.position.history,
             settings=card.settings

@@ -7,7 +7,7 @@ from cupdisc.errors import InputError
 from cupdisc.training.checkpoint import Position
 
 LOCATOR, TEACHER, SEGMENTER = "locator", "teacher", "segmenter"
-LOCATOR_STEP_SHARE = 1 / 3  # Of the segmenter's steps.
+LOCATOR_STEP_SHARES = (1 / 3, 1.5)  # Of the segmenter's steps: alone, and with ungraded photos to self-train on.
 LOCATOR_TIME_SHARE = 0.17
 LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a crop of twice the right size.
 TEACHER_SHARE = 0.45  # Of the segmenter's training.
@@ -20,10 +20,10 @@ class Schedule:
     end: float  # On `time.monotonic`.
 
     @classmethod
-    def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position) -> "Schedule":
+    def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position, ungraded: bool) -> "Schedule":
         """A resumed run takes the share of the `seconds` that is left."""
         first = TEACHER_SHARE * (TEACHER in stages)
-        shares = {LOCATOR: LOCATOR_STEP_SHARE, TEACHER: first, SEGMENTER: 1 - first}
+        shares = {LOCATOR: LOCATOR_STEP_SHARES[ungraded], TEACHER: first, SEGMENTER: 1 - first}
         counts = {stage: max(1, round(steps * shares[stage])) for stage in stages}
         if seconds is None:
             return cls(counts, {}, 0)

@@ -11,20 +11,23 @@ from cupdisc.images.photo import Photo, PhotoLike, as_photo
 from cupdisc.inference.framing import Assessment, Framed, Place, RefusalError
 from cupdisc.inference.runtime import Graph
 from cupdisc.inference.segmenter import Pass, Passes, Segmentation, Segmenter, one_piece
+from cupdisc.tasks.fundus.clarity import is_featureless
 from cupdisc.tasks.fundus.locator.search import Location, Locator
 from cupdisc.tasks.fundus.locator.sighting import Candidate
-from cupdisc.tasks.fundus.quality import assess, is_doubtful
+from cupdisc.tasks.fundus.quality import DOUBTFUL_ERROR, assess, expected_error
 
 MOST_CANDIDATES = 3
 MOST_PASSES = 6
 WELL_FRAMED, ADRIFT = 0.07, 0.2  # How far a disc lies from what a pass expected, in log size or double diameters.
 LEAST_DISC_PIXELS = 20
+LEAST_SHARE = 0.01  # Of the crop.
 SURELY_A_DISC = 0.9
 USUAL_SIZES = (1 / 6, 1 / 10, 1 / 4, 1 / 2)  # Of the photo's shorter side, for a disc that a person points at.
 EXTRA_PASSES = ((1.08, False, True), (0.93, True, True), (1.08, True, False), (0.93, False, False))  # Zoom and flips.
 REFUSALS = {
     "no_disc": "No optic disc was found. It may be out of frame, or this may not be a fundus photo.",
     "disc_unclear": "There is a disc, but its edge cannot be made out.",
+    "hazy": "Nothing of the retina can be made out, as behind a dense cataract or in a badly exposed photo.",
     "too_small": f"The disc is under {LEAST_DISC_PIXELS} pixels across. Use the photo at its full size.",
 }
 
@@ -35,6 +38,7 @@ class DiscFraming:
     def __init__(self, card: modelfile.Card, graphs: Mapping[str, Graph]) -> None:
         self.locator = Locator(graphs[modelfile.LOCATOR], int(card.framing["view_size"]))
         self.diameters = card.framing["crop_diameters"]  # The width of the network's crop.
+        self.error_scale = card.error_scale
         self.extra_passes = EXTRA_PASSES[: int(card.framing["extra_passes"])]
 
     def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
@@ -47,7 +51,7 @@ class DiscFraming:
             if photo.reduction > 1 and disc.side / photo.reduction < 0.8 * segmenter.size / self.diameters:
                 photo = as_photo(source)
             if passes := self._centred(photo, disc, segmenter):
-                if thorough or is_doubtful(passes):
+                if thorough or self.error_scale * expected_error(passes.logits[:, 0].mean(0), passes) > DOUBTFUL_ERROR:
                     crops = ((passes.main.crop.widened(zoom), *flips) for zoom, *flips in self.extra_passes)
                     passes = Passes([*passes.each, *(segmenter.first_pass(photo, *crop) for crop in crops)])  # type: ignore[arg-type]
                 return Framed(passes, location)
@@ -55,12 +59,13 @@ class DiscFraming:
         if isinstance(at, Crop):  # People outlined it, so it is there, though the network cannot follow it.
             crop = at.widened(self.diameters)
             return Framed(Passes([segmenter.first_pass(photo, crop, way) for way in (False, True)]), Location(at, 1))
+        code = "hazy" if code != "too_small" and is_featureless(photo) else code
         raise RefusalError(code, REFUSALS[code])
 
     def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:
-        if not (segmentation.consensus[-1, 0] > 0).any():
+        if (segmentation.consensus[-1, 0] > 0).mean() < LEAST_SHARE:
             raise RefusalError("disc_unclear", REFUSALS["disc_unclear"])
-        return assess(photo, framed.passes, framed.landmarks, segmentation, novelty)
+        return assess(photo, framed.passes, framed.landmarks, segmentation, novelty, self.error_scale)
 
     def _pointed_at(self, photo: Photo, at: Place) -> Iterator[Location]:
         """The locator's own find comes first if it is the same, as it brings the side and the fovea."""

@@ -1,97 +1,79 @@
-"""Reasons for a person to look at a photo.
-
-Each check gives a severity, which is 1 at its limit. None looks at the cup's size or at a camera's colour, because
-users drop flagged rows, and that would bias their study.
-"""
+"""How far off a disc's outline is likely to be, and the reasons for a person to look at it."""
 
 import math
 
 import cv2
 import numpy as np
 
-from cupdisc.geometry import Crop, Floats, Mask, Pixels
+from cupdisc.geometry import Floats, sigmoid
 from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import UNFAMILIAR, Assessment
 from cupdisc.inference.segmenter import Passes, Segmentation
 from cupdisc.metrics import dice
+from cupdisc.tasks.fundus import clarity
 from cupdisc.tasks.fundus.locator.faults import FAULTS
 from cupdisc.tasks.fundus.locator.search import Location
 from cupdisc.tasks.fundus.measures.ratio import vcdr_of_logits
 
-REASONS = {
-    "disc_cut": "The edge of the photo cuts the disc.",
-    "dark": "The disc is too dark to read well.",
-    "washed_out": "The disc is washed out.",
-    "blurred": "The disc is blurred.",
-    "odd_shape": "The disc's outline has an implausible shape.",
-    "unsteady": "Two passes over the disc gave different outlines.",
-    "unfamiliar": UNFAMILIAR,
-}
-SIZE = 160  # The limits below are for a crop of this many pixels.
-MOST_CUT_SHARE = 0.04  # Of the disc's outline.
-LEAST_BRIGHTNESS = 30  # Of 255, in the disc's brightest channel.
-MOST_BURNT_SHARE = 0.65
-LEAST_CONTRAST = 0.03
-LEAST_SHARPNESS = 0.32
-MOST_OVALITY = 1.6
-MOST_RAGGEDNESS = 0.05
-MOST_DISC_WOBBLE = 0.07  # 1 - Dice between two passes.
+REASONS = (
+    FAULTS
+    | clarity.REASONS
+    | {
+        "odd_shape": "The disc's outline has an implausible shape.",
+        "unsteady": "Two passes over the disc gave different outlines.",
+        "unfamiliar": UNFAMILIAR,
+        "uncertain": "The model is unsure where the disc's edge lies.",
+    }
+)
+MOST_OVALITY = 2.3  # Tilted myopic discs reach 2.
+MOST_RAGGEDNESS = 0.06
+MOST_DISC_WOBBLE = 7  # 100 - Dice between two passes.
 LEAST_UNCERTAINTY = 0.02
 
+# 100 - Dice of a disc with the usual softness and wobble, and how it grows with each. The powers were fitted on data
+# sets that the network had not seen; each model's card has its own scale.
+USUAL_ERROR, USUAL_SOFTNESS, USUAL_WOBBLE = 3.5, 0.06, 0.025
+SOFTNESS_POWER, WOBBLE_POWER = 1.8, 0.2
+DOUBTFUL_ERROR, MOST_ERROR = 5.5, 8.5
 
-def is_doubtful(passes: Passes) -> bool:
-    return dice(*(passes.logits[:2, 0] > 0)) < 96
+
+def expected_error(logits: Floats, passes: Passes) -> float:
+    """Of a disc's (h, w) `logits`, in points of Dice, but for the model's own scale."""
+    chances, (one, other) = sigmoid(logits), sigmoid(passes.logits[:2, 0])
+    area = float(chances.sum()) + 1
+    softness, wobble = float((chances * (1 - chances)).sum()) / area, float(np.abs(one - other).sum()) / area + 0.003
+    return USUAL_ERROR * (softness / USUAL_SOFTNESS) ** SOFTNESS_POWER * (wobble / USUAL_WOBBLE) ** WOBBLE_POWER
 
 
-def assess(photo: Photo, passes: Passes, location: Location, segmentation: Segmentation, novelty: float) -> Assessment:
-    crop, picture = segmentation.crop, cv2.resize(segmentation.picture, (SIZE, SIZE), interpolation=cv2.INTER_AREA)
-    one, other = crop.move(passes.logits[:2, 0], crop, SIZE) > 0
-    disc = one | other
+def assess(
+    photo: Photo, passes: Passes, location: Location, segmentation: Segmentation, novelty: float, error_scale: float
+) -> Assessment:
+    crop, logits, size = segmentation.crop, segmentation.consensus[-1], (clarity.SIZE, clarity.SIZE)
+    picture = cv2.resize(segmentation.picture, size, interpolation=cv2.INTER_AREA)
+    one, other, disc = (cv2.resize(maps, size) > 0 for maps in (*passes.logits[:2, 0], logits[0]))
     outline = max(cv2.findContours(disc.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0]
-    brightness = max(cv2.mean(picture, disc.view(np.uint8)))
-    black = cv2.inRange(picture, (0, 0, 0), (brightness / 8,) * 3) > 0
-    severities = {
-        **dict.fromkeys(location.faults, 2.0),
-        "disc_cut": _cut_share(black, outline, crop, (photo.height, photo.width)) / MOST_CUT_SHARE,
-        "dark": LEAST_BRIGHTNESS / max(brightness, 1),
-        **_clarity(picture[..., 1], disc),
+    error = error_scale * expected_error(logits[0], passes)
+    checks = {
+        **dict.fromkeys(location.faults, math.inf),
+        **clarity.severities(photo, crop, picture, disc, outline),
         "odd_shape": _oddness(outline),
-        "unsteady": (1 - dice(one, other) / 100) / MOST_DISC_WOBBLE,
+        "unsteady": (100 - dice(one, other)) / MOST_DISC_WOBBLE,
         # Black beside a sound disc, from the photo's or the field's edge, is strange but harmless.
-        "unfamiliar": novelty if black.mean() < 0.01 else 0,
+        "unfamiliar": novelty > 1 and clarity.blackness(picture, disc)[1].mean() < 0.01 and novelty,
     }
-    reasons = {code: (FAULTS | REASONS)[code] for code, severity in severities.items() if severity > 1}
-    return Assessment(1 / (1 + max(severities.values()) ** 2), reasons, _uncertainty(passes, segmentation))
+    faults = [code for code, severity in checks.items() if severity > 1]
+    quality = 1 / (1 + (error / MOST_ERROR) ** 2) / (2 if faults else 1)
+    reasons = {code: REASONS[code] for code in faults + ["uncertain"] * (error > MOST_ERROR)}
+    # With no vessels to go by, the network falls back on the usual cup, and is as sure of it as ever.
+    blindness = min(max(checks["washed_out"], checks["blurred"], checks["dark"], 1), 2.5)
+    return Assessment(quality, reasons, _uncertainty(passes, logits) * blindness, error)
 
 
-def _uncertainty(passes: Passes, segmentation: Segmentation) -> Floats:
+def _uncertainty(passes: Passes, logits: Floats) -> Floats:
     """In units of the ratio: how soft the cup's edge is, and how far two passes differ."""
-    logits, looser = segmentation.consensus[-1], np.array([0, 1], np.float32)[:, None, None]
-    firsts = (one.logits for one in passes.each[:2])
+    looser, firsts = np.array([0, 1], np.float32)[:, None, None], (one.logits for one in passes.each[:2])
     wide, narrow, one, other = vcdr_of_logits(np.stack([logits + looser, logits - looser, *firsts]))
     return np.array([math.hypot((wide - narrow) / 2, one - other, LEAST_UNCERTAINTY)])
-
-
-def _cut_share(black: Mask, outline: Floats, crop: Crop, shape: tuple[int, int]) -> float:
-    """The share of the outline that runs along the photo's edge, or along the black around the camera's field."""
-    places = SIZE / 2 + 1.03 * (outline + 0.5 - SIZE / 2)
-    on_photo = np.array([crop.left, crop.top]) + places * crop.side / SIZE
-    beyond = ((on_photo < 0) | (on_photo > shape[::-1])).any(1)
-    columns, rows = places.astype(int).clip(0, SIZE - 1).T
-    return float(np.mean(beyond | black[rows, columns]))
-
-
-def _clarity(green: Pixels, disc: Mask) -> dict[str, float]:
-    """Judged by the vessels, which are darkest in green, as bands of fine and of coarse detail."""
-    levels, where = green.astype(np.float32), disc.view(np.uint8)
-    fine, middle, coarse = (cv2.GaussianBlur(levels, (0, 0), sigma) for sigma in (0.8, 1.6, 3.6))
-    detail, structure = (cv2.norm(a, b, cv2.NORM_L2, where) + 1e-6 for a, b in ((fine, middle), (middle, coarse)))
-    contrast = cv2.meanStdDev(fine, mask=where)[1].item() / max(cv2.mean(levels, where)[0], 1)
-    burnt = np.count_nonzero(disc & (levels >= 250)) / np.count_nonzero(disc)
-    return {
-        "washed_out": max(burnt / MOST_BURNT_SHARE, LEAST_CONTRAST / max(contrast, 1e-6)),
-        "blurred": LEAST_SHARPNESS * structure / detail,
-    }
 
 
 def _oddness(outline: Floats) -> float:
