@@ -106,7 +106,7 @@ def regrown(grading, growth, shift):
     diameter, side = grading.square.side, len(disc)
     moved = replace(crop, x=crop.x + shift[0] * diameter, y=crop.y + shift[1] * diameter).move(cup, crop, side)
     window = tuple(slice(round(start), round(start) + side) for start in (crop.top, crop.left))
-    return Grading.of((disc > 0, window), ((moved > -growth * diameter) & (disc > 0), window), "regrown")
+    return Grading.drawn([(disc > 0, window), ((moved > -growth * diameter) & (disc > 0), window)])
 
 
 if __name__ == "__main__":

@@ -51,8 +51,8 @@ def test_the_recipe_stays_that_of_stored_model_files(tmp_path):
     assert fingerprint(save(tmp_path / "a.png", waves.astype(np.uint8))) in Seen([stored])
 
 
-def test_blank_damaged_and_missing_photos_match_only_their_copies(tmp_path):
-    blanks = [save(tmp_path / f"{grey}.png", np.full((80, 80), grey, np.uint8)) for grey in (0, 90, 200)]
+def test_plain_damaged_and_missing_photos_match_only_their_copies(tmp_path):
+    blanks = [save(tmp_path / f"{grey}.png", np.full((80, 80, 3), grey, np.uint8)) for grey in (0, 90, 200)]
     prints = [fingerprint(path) for path in (*blanks, write(tmp_path / "a.jpg", "a"), write(tmp_path / "b.jpg", "b"))]
     seen = Seen([*prints, fingerprint(tmp_path / "gone.jpg")])
     assert [seen.matches(one) for one in prints] == [{one} for one in prints]

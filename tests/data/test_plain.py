@@ -236,3 +236,37 @@ def test_synthetic_raters_have_their_planted_habits(tmp_path):
         own = {photo: masks for (photo, rater), (masks, _) in found.items() if rater == name}
         ratios = [masks[0].sum() / float(truth[photo]["a_area_px2"]) for photo, masks in own.items()]
         assert np.mean(ratios) == pytest.approx(width**2, abs=0.03)
+
+
+@pytest.mark.parametrize(
+    ("folder", "rater"), [("{}", "rater"), ("{}/ann", "ann"), ("masks/{}/ann", "ann"), ("masks/{}", "masks")]
+)
+def test_a_structures_folder_is_no_raters(tmp_path, folder, rater):
+    picture(tmp_path / "images/p.png")
+    mask(tmp_path / folder.format("liver") / "p.png", LEFT), mask(tmp_path / folder.format("spot") / "p.png", MIDDLE)
+    found = opened(tmp_path, structures="liver,spot")
+    assert list(found) == [("p.png", rater)]
+    assert_masks(found["p.png", rater], LEFT, MIDDLE)
+
+
+@pytest.mark.parametrize(
+    ("values", "options"),
+    [(LEFT, {"structures": "a"}), (128 * LEFT, {"structures": "a,b", "mask_values": "0,128,255"})],
+)
+def test_labels_that_jpeg_has_spoilt_are_refused(tmp_path, values, options):
+    save(tmp_path / "m.jpg", values.astype(np.uint8))
+    (error,) = cupdisc.check(manifest(tmp_path, "photo,mask\np.png,m.jpg"), **options).findings.errors
+    assert "JPEG" in error
+
+
+def test_blank_slices_are_no_leak_but_copies_are():
+    blank, busy = np.full(SHAPE, -1000), np.random.default_rng(0).normal(size=SHAPE)
+    for pixels, errors in ((blank, 0), (busy, 1)):
+        data = cupdisc.from_arrays([pixels] * 2, [NOTHING] * 2, structures="a", split=["train", "val"])
+        assert len(cupdisc.check(data).findings.errors) == errors
+
+
+def test_a_data_set_is_not_read_as_other_structures_than_it_was_written_for():
+    data = cupdisc.from_arrays([np.zeros(SHAPE)], [LEFT], structures="a,b")
+    with pytest.raises(cupdisc.InputError, match="written for a, b, not b, a"):
+        cupdisc.check(data, structures="b,a")

@@ -50,7 +50,7 @@ def test_merged_cells_hold_their_value_in_every_row(tmp_path):
 
 def test_a_users_columns_come_through_as_written(tmp_path):
     found = entries(tmp_path, "photo,Age,vcdr,sphere\na.jpg,61,0.5,-2.25\nb.jpg,,,=1+1", ours=["vcdr"])
-    write_table(tmp_path / "out.csv", ["photo", *own_columns(found)], (entry.about() for entry in found))
+    write_table(tmp_path / "out.csv", ["photo", *own_columns(found)], (entry.about(ours=[]) for entry in found))
     assert rows(tmp_path / "out.csv") == [
         {"photo": "a.jpg", "Age": "61", "given_vcdr": "0.5", "sphere": "-2.25"},
         {"photo": "b.jpg", "Age": "", "given_vcdr": "", "sphere": "'=1+1"},

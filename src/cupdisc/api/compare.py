@@ -46,7 +46,7 @@ def compare(
     require_training()
     if split not in ("val", "test"):
         raise InputError(f"The split is {split!r}. Score on val or test.")
-    out, given = Path(out), read_datasets(dataset, task=task_for(structures, nested, window))
+    out, given = Path(out), read_datasets(dataset, task=task_for(structures, nested, window, dataset))
     given.findings.errors += leaks(given.records)
     given.findings.settle()
     data = replace(given, records=complete_split(with_test_split(given.records), seed=0))

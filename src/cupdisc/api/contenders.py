@@ -58,10 +58,11 @@ def task_of_models(
     structures: str | Sequence[str] | None,
     nested: bool,
     window: str | Sequence[float] | None,
+    datasets: Paths,
 ) -> Task:
     """The first model's; or, without any, the one that the options name."""
     if not models:
-        return task_for(structures, nested, window)
+        return task_for(structures, nested, window, datasets)
     task = next(iter(models.values())).task
     asked = task_for(structures or task.structures, nested, window)
     for path, model in models.items():

@@ -30,8 +30,8 @@ def read_datasets(
     datasets: Paths, *, structures: Structures = None, nested: bool = False, window: Window = None
 ) -> Dataset:
     """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
-    paths = as_paths(datasets)
-    return reading.read_datasets(paths, task=task_for(structures, nested, window, paths))
+    given = [datasets] if isinstance(datasets, str | PathLike) else list(datasets)
+    return reading.read_datasets(given, task=task_for(structures, nested, window, given))
 
 
 def from_arrays(

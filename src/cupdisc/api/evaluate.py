@@ -51,7 +51,7 @@ def evaluate(
     """
     out, entered = Path(out), contenders(model, predictions, as_names(panel))
     models = {one.path: one.model for one in entered if one.model}
-    data = read_datasets(dataset, task=task_of_models(models, structures, nested, window))
+    data = read_datasets(dataset, task=task_of_models(models, structures, nested, window, dataset))
     records = [record for record in data.records if split in (None, "all") or record.split == split]
     if not records:
         raise InputError(f"No photo is in the split {split!r}. Leave out --split, or give all.")

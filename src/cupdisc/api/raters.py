@@ -26,7 +26,7 @@ def compare_raters(
 ) -> RaterStudy:
     """Find each rater's biases, their agreement, and the photos to discuss. `model` may be "bundled"."""
     out, models = Path(out), {model_path(model): load(model, threads=1)} if model else {}
-    data = read_datasets(dataset, task=task_of_models(models, structures, nested, window))
+    data = read_datasets(dataset, task=task_of_models(models, structures, nested, window, dataset))
     claim_folder(out, overwrite, files_read(data, model))
     study = study_raters(data.records, data.findings, next(iter(models.values()), None))
     for name, rows in (("raters", study.raters), ("adjudicate", study.adjudicate), ("pairs", study.pairs)):

@@ -10,7 +10,7 @@ from cupdisc.errors import InputError
 from cupdisc.images.painted import MASK_SUFFIXES
 from cupdisc.people import id_named
 from cupdisc.tables import Row
-from cupdisc.tables.headings import SPELLINGS, columns_named
+from cupdisc.tables.headings import NOT_A_WORD, SPELLINGS, columns_named
 from cupdisc.task import Task
 
 ABOUT_THE_GRADING = ("adjudicator", "started_from", "untouched")
@@ -22,7 +22,7 @@ Columns = dict[int, str]  # By the structure's index, or LABELS.
 
 def column_for(structure: str) -> str:
     """The structure's own name, unless that means something else in a manifest."""
-    taken = columns_named([structure])[0] in {*SPELLINGS, *ABOUT_THE_GRADING} - {"disc", "cup"}
+    taken = columns_named([structure])[0] in {*SPELLINGS, *ABOUT_THE_GRADING}
     return f"mask_{structure}" if taken else structure
 
 
@@ -33,8 +33,9 @@ def outline_columns(rows: Sequence[Row], task: Task) -> dict[str | None, Columns
     columns = {LABELS: "mask"} if "mask" in headings else {}
     for form in ("mask_{}", "{}_mask", "{}", "{}_path", "{}_file"):
         spelt = {form.format(word): index for word, index in words.items()}
+        spelt = {_letters(spelling): index for spelling, index in spelt.items()} | spelt
         for column, heading in headings.items():
-            index = spelt.get(as_word(heading), spelt.get(column))
+            index = spelt.get(as_word(heading), spelt.get(_letters(heading)))
             free = column in of_masks or column_for(column) == column
             if index is not None and free and column not in ("photo", "rater", *columns.values()):
                 columns.setdefault(index, column)
@@ -56,6 +57,10 @@ def outline_columns(rows: Sequence[Row], task: Task) -> dict[str | None, Columns
             f"rater. {task.labelling().advice}"
         )
     return raters
+
+
+def _letters(heading: str) -> str:
+    return NOT_A_WORD.sub("", as_word(heading))
 
 
 def _without(words: Iterable[str], heading: str) -> tuple[str, str]:

@@ -113,20 +113,3 @@ class Grading:
     @property
     def digest(self) -> str:
         return hashlib.sha256(repr((self.window, self.graded)).encode() + np.packbits(self.masks).tobytes()).hexdigest()
-
-    @classmethod
-    def of(cls, disc: Patch, cup: Patch | None, where: object) -> "Grading":
-        return cls.drawn([disc, cup])
-
-    @property
-    def cup_graded(self) -> bool:
-        return self.graded[1]
-
-    @property
-    def contours(self) -> dict[str, Floats]:
-        return {n: r[0] if r else np.empty((0, 2)) for n, r in zip(("disc", "cup"), self.rings, strict=True)}
-
-    @property
-    def vcdr(self) -> float:
-        disc, cup = (np.ptp(np.flatnonzero(mask.any(1))) + 1 if mask.any() else 0 for mask in self.masks)
-        return float(cup / disc) if self.cup_graded else float("nan")

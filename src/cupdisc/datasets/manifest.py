@@ -152,7 +152,7 @@ def _verdict(row: Row, choices: Choices, task: Task) -> Iterator[Source | None]:
             raise InputError(f"has a {drawn[0]} but no {names[0]}. Add the {names[0]}'s mask.")
     elif labels in ABSENT or (len(names) == 1 and labels == f"no {names[0].lower()}"):
         yield MaskFiles(tuple("none" for _ in names))
-    elif labels:
+    elif labels and (task.nested or not all(isinstance(part, Path) for part in parts)):  # It cannot show overlaps.
         ungraded = (index for index, cell in enumerate(cells) if cell in (*UNGRADED, *UNGRADABLE))
         yield LabelImage(row.path(_key(LABELS)), tuple(ungraded))
     else:

@@ -28,6 +28,12 @@ def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -
     """Manifests, folders that hold one, and folders in a known layout. No photo is opened yet."""
     choices, findings = choices or Choices(), Findings()
     given = list(dict.fromkeys(map(_manifest_or_folder, as_paths(paths))))
+    for path in given:
+        for other in {tuple(stored["structures"]) for stored in stored_tasks(path)} - {task.structures}:
+            raise InputError(
+                f"{path}: was written for {', '.join(other)}, not {', '.join(task.structures)}. "
+                "Give those as --structures, or a --model that was trained on them."
+            )
     splits = {path: SavedSplit(path, findings) for path in given if is_saved_split(path)}
     others = [path for path in given if path not in splits]
     records = _read(others, choices, findings, task)
@@ -38,7 +44,7 @@ def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -
     findings.warnings += look_alikes(record.patient for record in records)
     findings.notes += _shared_patients(records)
     inputs = [*given, *(source for split in splits.values() for source in split.sources)]
-    return Dataset(with_conventions(records, choices, findings, task), findings, inputs)
+    return Dataset(with_conventions(records, choices, findings, task), findings, inputs, paths)
 
 
 def _read(found: list[Path], choices: Choices, findings: Findings, task: Task) -> list[Record]:

@@ -83,6 +83,7 @@ class Dataset:
     records: list[Record]
     findings: Findings
     inputs: Sequence[Path] = ()  # The files and folders that it was read from.
+    given: object = None  # What the user gave for them, as the files of arrays last only as long as that does.
 
     @property
     def task(self) -> Task:

@@ -17,7 +17,9 @@ from PIL import Image
 
 from cupdisc.errors import InputError
 from cupdisc.geometry import Floats
-from cupdisc.images.photo import Photo, as_photo
+from cupdisc.images.depth import to_rgb
+from cupdisc.images.photo import Photo
+from cupdisc.images.raw import read_raw
 
 SIDE = 64
 BITS = 256
@@ -28,7 +30,7 @@ NOISE = 1  # Grey levels. Fainter detail is mostly that of compression.
 
 
 def fingerprint(path: Path) -> str:
-    """A one-way name for a photo. A damaged or flat one is known by its bytes alone, and an unreachable one is ""."""
+    """A one-way name for a photo. A damaged or flat one is known by its bytes alone, and a blank or lost one is ""."""
     try:
         facts = path.stat()
         return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
@@ -72,7 +74,10 @@ def _fingerprint(path: Path, *version: int) -> str:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     try:
-        pattern = _pattern(as_photo(path, least_side=2 * SIDE))
+        raw = read_raw(path, least_side=2 * SIDE)
+        if raw.values.ndim == 2 and raw.values.min() == raw.values.max():  # Every scan may have such a slice.
+            return ""
+        pattern = _pattern(Photo(to_rgb(raw.values), raw.height, raw.width, raw.reduction))
     except InputError:
         return digest
     return digest if pattern is None else f"{digest}-{np.packbits(_planes() @ pattern.ravel() > 0).tobytes().hex()}"

@@ -16,8 +16,11 @@ from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, open_image, read
 JPEG_NOISE = 32
 
 
-def read_values(path: Path) -> NDArray[Any]:
-    """(H, W) numbers, or (H, W, 3) if they are truly colours. A palette image gives its indices."""
+def read_values(path: Path, binary: bool) -> NDArray[Any]:
+    """(H, W) numbers, or (H, W, 3) if they are truly colours. A palette image gives its indices.
+
+    A JPEG serves only as a `binary` mask.
+    """
     try:
         if is_nifti(path) or is_npy(path):
             return read_flat(path)
@@ -35,7 +38,9 @@ def read_values(path: Path) -> NDArray[Any]:
         raise InputError(f"{path}: the mask is damaged, or no picture ({error}). Export it again as PNG.") from error
     if noisy:  # Only two levels survive the compression.
         values = np.atleast_3d(values).max(2)
-        return 255 * (values > max(values.max() / 2, JPEG_NOISE))
+        if not binary or 0 < values.max() <= JPEG_NOISE:
+            raise InputError(f"{path}: is a JPEG, which does not keep such labels. Export it again as PNG.")
+        return 255 * (values > values.max() / 2)
     return values
 
 

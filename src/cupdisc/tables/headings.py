@@ -11,8 +11,6 @@ SPELLINGS = {
     "image img photos picture fundus",
     "rater": "rater raterid ratername grader graderid gradername annotator annotatorid expert reader observer",
     "mask": "mask maskpath maskfile maskfilename segmentation",
-    "disc": "disc disk discmask discpath opticdisc",
-    "cup": "cup cupmask cuppath opticcup",
     "split": "split datasplit datasetsplit traintest trainvaltest partition subset set",
     "patient": "patient patientid patientno patientnumber patientcode patid ptid participant participantid subject "
     "subjectid subjid person personid pid eid mrn",

@@ -17,21 +17,24 @@ def read(tree: Tree) -> list[Record]:
     labelling = tree.task.labelling()
     parts = {path: path.relative_to(tree.folder).parts for path in tree.files if path.parent != tree.folder}
     photos = [path for path in parts if parts[path][0].lower() in PHOTO_FOLDERS]
-    # A folder under `masks` is a rater's, unless it is a structure's or mirrors one that photos are in.
-    not_raters = {*labelling.words, *(as_word(folder) for photo in photos for folder in parts[photo][1:-1])}
-    folders: dict[Path, list[Path]] = defaultdict(list)
-    for path, (top, *below) in parts.items():
-        if top.lower() not in PHOTO_FOLDERS and path.name.lower().endswith(MASK_SUFFIXES):
-            shared = top.lower() in SHARED_FOLDERS and len(below) > 1 and as_word(below[0]) not in not_raters
-            folders[tree.folder / top / below[0] if shared else tree.folder / top].append(path)
-    if not photos or not folders:
+    # A folder under `masks` is a rater's, unless it mirrors one that photos are in. A structure's is nobody's.
+    mirrored = {folder.lower() for photo in photos for folder in parts[photo][1:-1]}
+    files: dict[tuple[str, ...], list[Path]] = defaultdict(list)
+    for path, names in parts.items():
+        if names[0].lower() not in PHOTO_FOLDERS and path.name.lower().endswith(MASK_SUFFIXES):
+            own = tuple(name for name in names[:-1] if as_word(name) not in labelling.words)
+            shared = len(own) > 1 and own[0].lower() in SHARED_FOLDERS and own[1].lower() not in mirrored
+            files[own[: 1 + shared]].append(path)
+    if not photos or not files:
         return []
     finder = PhotoFinder(filter(labelling.is_picture, photos), tree.task, tree.folder)
     sources: dict[Path, dict[str, Source]] = {photo: {} for photo in finder.photos}
     named: dict[str, Path] = {}
-    for folder, files in folders.items():
-        if (other := named.setdefault(folder.name, folder)) != folder:
+    for own, paths in files.items():
+        folder, rater = tree.folder.joinpath(*own), own[-1] if own else "rater"
+        if (other := named.setdefault(rater, folder)) != folder:
             tree.findings.errors.append(f"{other} and {folder}: would be one rater. Rename one, or join them.")
-        for photo, source in masks_by_photo(files, folder, finder, tree.choices, tree.findings).items():
-            sources[photo][folder.name] = source
+        folder = folder if all(path.is_relative_to(folder) for path in paths) else tree.folder
+        for photo, source in masks_by_photo(paths, folder, finder, tree.choices, tree.findings).items():
+            sources[photo][rater] = source
     return [tree.record(photo, masks) for photo, masks in sources.items()]

@@ -39,7 +39,7 @@ class FundusRecipe(Recipe):
 
     def emphasis(self, case: Case) -> float:
         """Large cups are rare, and are the ones that matter."""
-        ratios = [grading.vcdr for grading in case.gradings.values() if grading.graded[1]]
+        ratios = [case.quantities(rater)["vcdr"] for rater, grading in case.gradings.items() if grading.graded[1]]
         return 1.5 if ratios and np.mean(ratios) >= LARGE_CUP else 1
 
     def warp(self, size: int, rng: Generator) -> Floats:

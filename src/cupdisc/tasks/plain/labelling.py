@@ -102,7 +102,7 @@ class PlainLabelling(Labelling):
         )
 
     def read_labels(self, image: LabelImage, shape: Shape | None) -> Grading:
-        values = read_values(image.path)
+        values = read_values(image.path, binary=len(self.task.structures) == 1)
         check_size(image, values.shape[:2], shape)
         return self._of_values(values, image.convention, image.ungraded, image)
 
@@ -117,7 +117,7 @@ class PlainLabelling(Labelling):
 
     def read_masks(self, masks: MaskFiles, shape: Shape) -> list[Patch | None]:
         def read(path: Path) -> Patch:
-            values = read_values(path)
+            values = read_values(path, binary=True)
             check_size(path, values.shape[:2], shape)
             return inside(values), whole_picture(shape)
 

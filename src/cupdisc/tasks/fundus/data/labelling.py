@@ -37,7 +37,7 @@ class FundusLabelling(Labelling):
 
     @property
     def words(self) -> dict[str, int]:
-        return {"disc": 0, "disk": 0, "cup": 1}
+        return {"disc": 0, "disk": 0, "cup": 1, "optic_disc": 0, "optic_cup": 1}
 
     def labelled(self, label: str) -> int | None:
         letters = re.sub("[^a-z]", "", label.lower())
