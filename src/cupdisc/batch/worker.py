@@ -1,13 +1,11 @@
 """A worker process: a run's options and then an order on each line in, an outcome on each line out."""
 
-import gc
 import json
 import logging
 import os
 import signal
 import sys
 from collections.abc import Callable, Iterator
-from logging.handlers import BufferingHandler
 from queue import SimpleQueue
 from threading import Thread
 
@@ -16,14 +14,28 @@ from cupdisc.errors import InputError, explain
 from cupdisc.progress import log
 
 
+class _Kept(logging.Handler):
+    """What is logged here travels with the next reply."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._lines: list[tuple[int, str]] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._lines.append((record.levelno, record.getMessage()))
+
+    def take(self) -> list[tuple[int, str]]:
+        lines, self._lines = self._lines, []
+        return lines
+
+
 def serve(work: Callable[[Options, Order, Stamp], Outcome], stamp_of: Callable[[Order], Stamp]) -> None:
     """It ends when its input does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run to handle.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no library's chatter is taken for a reply.
-    log.addHandler(logged := BufferingHandler(sys.maxsize))
+    log.addHandler(logged := _Kept())
     log.setLevel(logging.INFO)
-    gc.freeze()
     options = json.loads(sys.stdin.readline() or "{}")
     for order, stamp in _read_ahead(stamp_of):
         try:
@@ -32,8 +44,7 @@ def serve(work: Callable[[Options, Order, Stamp], Outcome], stamp_of: Callable[[
             reply = {"stop": explain(error)}
         except Exception as error:
             reply = {"outcome": failure("crashed", f"The worker failed on this photo: {error!r}")}
-        reply["log"] = [(record.levelno, record.getMessage()) for record in logged.buffer]
-        logged.flush()
+        reply["log"] = logged.take()
         replies.write(json.dumps(reply) + "\n")
         replies.flush()
 

@@ -1,12 +1,12 @@
 """Outlines on a picture, and pictures for a page."""
 
 import base64
-import io
 from collections.abc import Mapping, Sequence
 from itertools import cycle
 
 import cv2
 import numpy as np
+import simplejpeg
 from PIL import Image
 
 from cupdisc.geometry import Crop, Floats, Pixels
@@ -25,7 +25,6 @@ def overlay(picture: Pixels, rings: Mapping[str, Sequence[Floats]], crop: Crop) 
     return Image.fromarray(picture)
 
 
-def data_uri(picture: Pixels, kind: str = "jpeg") -> str:
-    buffer = io.BytesIO()
-    Image.fromarray(picture).save(buffer, kind, quality=85)
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+def data_uri(picture: Pixels) -> str:
+    jpeg = simplejpeg.encode_jpeg(np.ascontiguousarray(picture), quality=85, colorsubsampling="420")
+    return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"

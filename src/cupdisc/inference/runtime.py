@@ -1,7 +1,9 @@
 """ONNX Runtime sessions that send nothing anywhere."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -11,11 +13,21 @@ import numpy as np
 import onnxruntime
 
 from cupdisc.geometry import Floats, Pixels
+from cupdisc.modelfile import FIRST_PASS, RECURRENCES
 from cupdisc.parallel import GPUS, NO_GPU
 from cupdisc.progress import log
 
 CUDA, PROCESSOR = "CUDAExecutionProvider", "CPUExecutionProvider"
 FULL_PRECISION = {"use_tf32": 0}  # So that a photo reads the same on a GPU and on the processor.
+GPU_FAILED = (
+    "Warning: the GPU could not be started, so the processor is used. "
+    "Check that the driver, CUDA and cuDNN are those that this onnxruntime-gpu needs."
+)
+GPU_HIDDEN = (
+    "Warning: onnxruntime hides onnxruntime-gpu, so the processor is used. "
+    "Uninstall both, then install onnxruntime-gpu alone."
+)
+_logged: set[str] = set()
 
 
 class Graph:
@@ -25,7 +37,8 @@ class Graph:
         self._session = onnxruntime.InferenceSession(data, _options(threads), providers=providers)
         self._session.disable_fallback()  # A GPU that fails later would otherwise be dropped in silence.
         if on_gpu:
-            _report_gpu(CUDA in self._session.get_providers())
+            started = CUDA in self._session.get_providers()
+            _log_once(*((logging.INFO, "Using the GPU.") if started else (logging.WARNING, GPU_FAILED)))
         self._inputs = {node.name: node.shape for node in self._session.get_inputs()}
         self._outputs = [node.name for node in self._session.get_outputs()]
 
@@ -42,13 +55,16 @@ class Graph:
 
 
 class Graphs(Mapping[str, Graph]):
-    """A model's graphs by name. Each session starts when first needed."""
+    """A model's graphs by name. Those that every picture needs start at once, on a thread; others when needed."""
 
     def __init__(self, parts: Mapping[str, bytes], threads: int) -> None:
         self._parts, self._started = parts, cache(lambda name: Graph(parts[name], threads))
+        pool = ThreadPoolExecutor(1)
+        self._starting = {name: pool.submit(self._started, name) for name in (FIRST_PASS, RECURRENCES) if name in parts}
+        pool.shutdown(wait=False)
 
     def __getitem__(self, name: str) -> Graph:
-        return self._started(name)
+        return self._starting[name].result() if name in self._starting else self._started(name)
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._parts)
@@ -70,28 +86,24 @@ def simplify(source: Path, target: Path) -> None:
     onnxruntime.InferenceSession(source, options, providers=[PROCESSOR])
 
 
-@cache
 def _gpu_is_offered() -> bool:
     if os.environ.get(GPUS) in ("", NO_GPU):
         return False
     offered = CUDA in onnxruntime.get_available_providers()
-    if not offered and any(Path(onnxruntime.__file__).parents[1].glob("onnxruntime_gpu-*")):
-        log.warning(
-            "Warning: onnxruntime hides onnxruntime-gpu, so the processor is used. "
-            "Uninstall both, then install onnxruntime-gpu alone."
-        )
+    if not offered and _has_gpu_package(Path(onnxruntime.__file__).parents[1]):
+        _log_once(logging.WARNING, GPU_HIDDEN)
     return offered
 
 
 @cache
-def _report_gpu(started: bool) -> None:
-    if started:
-        log.info("Using the GPU.")
-    else:
-        log.warning(
-            "Warning: the GPU could not be started, so the processor is used. "
-            "Check that the driver, CUDA and cuDNN are those that this onnxruntime-gpu needs."
-        )
+def _has_gpu_package(packages: Path) -> bool:
+    return any(name.startswith("onnxruntime_gpu-") for name in os.listdir(packages))  # noqa: PTH208 (it is quicker)
+
+
+def _log_once(level: int, message: str) -> None:
+    if message not in _logged:
+        _logged.add(message)
+        log.log(level, message)
 
 
 def _options(threads: int) -> onnxruntime.SessionOptions:
