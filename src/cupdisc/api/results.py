@@ -1,8 +1,9 @@
 """A run's tables and pages, written from its journal."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from cupdisc import review
 from cupdisc.batch.edits import check_tables, write_our_table, write_our_text
 from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.methods import methods
@@ -13,6 +14,11 @@ from cupdisc.panels import shown_names
 from cupdisc.report.run import Totals, write_run_page, write_share_page
 from cupdisc.task import Task
 from cupdisc.tasks import task_stored
+
+if TYPE_CHECKING:
+    from cupdisc.review.overlay import Overlay
+
+RowOf = Callable[[Record], dict[str, Any]]
 
 EARLIER, METHODS = "earlier.csv", "methods.md"
 REPORT, SHARE = "report.html", "share.html"
@@ -34,9 +40,20 @@ def table_names(task: Task) -> list[str]:
 
 def write_results(journal: Journal, *, tables: bool = True, share: bool = False) -> Summary:
     """The report, the `tables` and the page to `share`. One that was shared before is brought up to date."""
-    out, options, task = journal.folder, journal.options, task_of_run(journal)
+    task = task_of_run(journal)
+    if not (journal.folder / review.FOLDER / review.LEDGER).is_file():
+        return _write(journal, task, None, tables, share)
+    from cupdisc.review.overlay import overlay  # It loads the readers of masks, which a plain run does without.
+
+    with overlay(journal, task) as decided:
+        return _write(journal, task, decided, tables or bool(decided), share)
+
+
+def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool, share: bool) -> Summary:
+    out, options = journal.folder, journal.options
     tabulation, names, own = task.tabulation(), table_names(task), options["own_columns"]
-    row_of = _final_rows(journal, tabulation)
+    own_row: RowOf = decided.row if decided else lambda record: record.row
+    row_of = _final_rows(journal, tabulation, own_row)
 
     def rows() -> Iterator[dict[str, Any]]:
         return map(row_of, journal.records())
@@ -44,16 +61,18 @@ def write_results(journal: Journal, *, tables: bool = True, share: bool = False)
     cohort = tabulation.cohort(rows, own)
     if tables:
         check_tables(journal, names)
-        found: dict[str, Table] = {TABLE: ([*tabulation.columns, *own], rows()), **cohort.tables}
+        columns = dict.fromkeys([*tabulation.columns, *(decided.columns if decided else ())])
+        found: dict[str, Table] = {TABLE: (list(columns | dict.fromkeys(own)), rows()), **cohort.tables}
         if theirs := dict.fromkeys(column for record in journal.earlier() for column in record.about):
-            found[EARLIER] = list(dict.fromkeys(tabulation.columns) | theirs), (one.row for one in journal.earlier())
+            found[EARLIER] = list(columns | theirs), map(own_row, journal.earlier())
         for name, table in found.items():
             write_our_table(journal, name, *table)
         write_our_text(journal, METHODS, methods(options, tabulation, rows(), cohort.methods))
         for name in set(names) - {*found, METHODS}:
             (out / name).unlink(missing_ok=True)
     totals, panel = Totals.of(rows(), task), shown_names(options["panel"])
-    views = (view | row_of(record) | {"photo": as_text(record.name)} for record, view in journal.views())
+    drawn = ((record, decided.view(record, view) if decided else view) for record, view in journal.views())
+    views = (view | row_of(record) | {"photo": as_text(record.name)} for record, view in drawn if view)
     beside = [name for name in names if (out / name).exists()]
     write_run_page(out / REPORT, task, totals, rows(), views, panel, beside, cohort.findings)
     if share or (out / SHARE).exists():
@@ -61,10 +80,10 @@ def write_results(journal: Journal, *, tables: bool = True, share: bool = False)
     return Summary(totals, cohort.findings)
 
 
-def _final_rows(journal: Journal, tabulation: Tabulation) -> Callable[[Record], dict[str, Any]]:
+def _final_rows(journal: Journal, tabulation: Tabulation, row_of: RowOf) -> RowOf:
     """A photo's row, with all that is laid over its own reading. The journal keeps the reading as it was."""
-    flags = tabulation.at_odds(record.row | {"id": record.id} for record in journal.records())
+    flags = tabulation.at_odds(row_of(record) | {"id": record.id} for record in journal.records())
     if flags != journal.flags:
         with journal:
             journal.flags = flags
-    return lambda record: record.row | flags.get(record.id or 0, {})
+    return lambda record: row_of(record) | flags.get(record.id or 0, {})

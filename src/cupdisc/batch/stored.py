@@ -19,7 +19,7 @@ from cupdisc.task import Task
 
 
 def stored_mask(out: Path, record: Record, task: Task) -> Grading | None:
-    paths = [path_of(out, record, written) for written in record.files if _is_mask(written[0])]
+    paths = [path_of(out, record, written) for written in record.files if is_mask(written[0])]
     if not (paths and all(path.is_file() for path in paths)):
         return None
     labels, *by_structure = map(_labels, paths)
@@ -34,8 +34,8 @@ def replace_masks(
     journal: Journal, record: Record, task: Task, masks: Mask | None, window: Window, shape: tuple[int, int]
 ) -> None:
     """Make these (S, rows, columns) `masks` the run's own for a photo. With None, it is left without any."""
-    others = [written for written in record.files if not _is_mask(written[0])]
-    record.files = [written for written in record.files if _is_mask(written[0])]
+    others = [written for written in record.files if not is_mask(written[0])]
+    record.files = [written for written in record.files if is_mask(written[0])]
     if masks is None:
         remove_untouched(journal.folder, record)
     record.files = others
@@ -47,7 +47,7 @@ def replace_masks(
         journal.save(record)
 
 
-def _is_mask(folder: str) -> bool:
+def is_mask(folder: str) -> bool:
     return folder.partition("/")[0] in ("masks", f"masks{BY_STRUCTURE}")
 
 

@@ -19,6 +19,7 @@ from cupdisc.cli import (
     predict,
     raters,
     report,
+    review,
     synth,
     train,
 )
@@ -27,7 +28,8 @@ from cupdisc.progress import log
 from cupdisc.version import __version__
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-for module in (demo, predict, report, measure, train, evaluate, info, check, convert, fuse, raters, compare, synth):
+PHOTOS = (demo, predict, report, review, measure)
+for module in (*PHOTOS, train, evaluate, info, check, convert, fuse, raters, compare, synth):
     app.command(module.__name__.rpartition(".")[2])(module.command)
 
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from cupdisc.datasets.additions import Additions
 from cupdisc.datasets.labelling import Layout
 from cupdisc.datasets.layouts import predicted, rater_folders
 from cupdisc.datasets.layouts.tree import Tree
@@ -36,6 +37,9 @@ def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -
             )
     splits = {path: SavedSplit(path, findings) for path in given if is_saved_split(path)}
     others = [path for path in given if path not in splits]
+    inputs = [*given, *(source for split in splits.values() for source in split.sources)]
+    for review in filter(None, map(Additions.at, list(inputs))):
+        choices, inputs = review.filling(choices), [*inputs, *filter(None, [review.source])]
     records = _read(others, choices, findings, task)
     for split in splits.values():
         records += split.applied_to(_read(list(map(_manifest_or_folder, split.sources)), choices, findings, task))
@@ -43,11 +47,13 @@ def read_datasets(paths: Paths, choices: Choices | None = None, *, task: Task) -
         raise_all(findings.errors or ["No data set was given. Give a manifest, or a folder."])
     findings.warnings += look_alikes(record.patient for record in records)
     findings.notes += _shared_patients(records)
-    inputs = [*given, *(source for split in splits.values() for source in split.sources)]
     return Dataset(with_conventions(records, choices, findings, task), findings, inputs, paths)
 
 
 def _read(found: list[Path], choices: Choices, findings: Findings, task: Task) -> list[Record]:
+    reviews = {path: review for path in found if (review := Additions.at(path))}
+    sources = (reviews[path].source if path in reviews else path for path in found)
+    found = list({absolute(path): path for path in sources if path}.values())
     named: dict[str, Path] = {}
     for path in found:
         folder = absolute(path if path.is_dir() else path.parent)
@@ -58,6 +64,8 @@ def _read(found: list[Path], choices: Choices, findings: Findings, task: Task) -
     records = read_manifests([path for path in found if not path.is_dir()], choices, findings, task)
     for folder in filter(Path.is_dir, found):
         records += _read_layout(Tree(folder, choices, findings, task))
+    for review in reviews.values():
+        records = review.added_to(records, findings, task)
     return records
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TypeGuard
 
 from cupdisc.datasets.grading import ABSENT, Grading, Patch
 from cupdisc.datasets.labelling import Convention
@@ -26,6 +27,7 @@ class LabelImage:
     path: Path
     ungraded: tuple[int, ...] = ()  # The structures of which it says nothing.
     convention: Convention = None  # Filled in by `with_conventions`. None is that of the masks that we write.
+    ours: bool = False  # It is known to be one of those, whatever the rater's other masks are.
 
     def __str__(self) -> str:
         return str(self.path)
@@ -60,12 +62,16 @@ class MaskFiles:
         return labelling.grading(labelling.read_masks(self, shape), self)
 
 
+def _is_foreign(source: object) -> TypeGuard[LabelImage]:
+    return isinstance(source, LabelImage) and not source.ours
+
+
 def with_conventions(records: list[Record], choices: Choices, findings: Findings, task: Task) -> list[Record]:
     """Give each rater's label images their convention. Test masks are not opened unless a rater has no others."""
     files: dict[str, dict[bool, list[LabelImage]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
         for rater, source in record.sources.items():
-            if isinstance(source, LabelImage) and source.path.is_file():
+            if _is_foreign(source) and source.path.is_file():
                 files[rater][record.split == "test"].append(source)
     labelling, conventions, undecided = task.labelling(), {}, set()
     for rater, by_test in files.items():
@@ -86,7 +92,7 @@ def with_conventions(records: list[Record], choices: Choices, findings: Findings
         replace(
             record,
             sources={
-                rater: replace(source, convention=conventions.get(rater)) if isinstance(source, LabelImage) else source
+                rater: replace(source, convention=conventions.get(rater)) if _is_foreign(source) else source
                 for rater, source in record.sources.items()
                 if rater not in undecided
             },

@@ -1,0 +1,1 @@
+"""The review's server, and the page that it serves from `static/`."""
