@@ -138,7 +138,7 @@ def test_a_mask_that_was_cut_short_is_written_again(study):
     assert mask.read_bytes() == whole
 
 
-@pytest.mark.parametrize("name", ["measurements.csv", "participants.csv", "change.csv", "earlier.csv"])
+@pytest.mark.parametrize("name", ["measurements.csv", "participants.csv", "change.csv", "earlier.csv", "methods.md"])
 def test_an_edited_table_stops_the_run_until_it_is_moved(study, name):
     predict(study, "a/2.jpg"), predict(study, "a/1.jpg,p1,L")
     table = study / "out" / name
@@ -217,6 +217,18 @@ def test_another_process_can_page_through_a_journal_that_is_shared(study):
             study / "a/1.jpg",
         ]
         assert (found[0].mask, journal.record(journal.ids("quality")[0]).name) == ("masks/b/1.jpg.png", "blank.png")
+
+
+def test_the_methods_follow_the_run_and_name_nobody(study):
+    save(study / "blank.png", 0 * PIXELS)
+    predict(study, "a/1.jpg,Smith,L,0.009", "blank.png,Jones")
+    text = (study / "out/methods.md").read_text("utf-8")
+    assert "Of 2 photos, 1 was measured. 1 could not be measured (no disc: 1)." in text and "MICCAI 2022" in text
+    assert "Of 2 participants, 1 had" in text and "millimetres for 1 photo" in text and "bundled model" in text
+    assert not any(word in text for word in ("Smith", "blank", "1.jpg", study.name))
+    predict(study, "a/1.jpg", panel="riga/r1", overwrite=True)
+    text = (study / "out/methods.md").read_text("utf-8")
+    assert "a panel of 1 rater of riga" in text and "participant" not in text and "millimetres" not in text
 
 
 def test_the_shared_page_follows_the_run(study):

@@ -67,6 +67,34 @@ def test_change_runs_from_each_visit_to_the_next_that_was_measured():
     assert (first["beyond_chance"], second["beyond_chance"], first["chance_source"]) == (True, False, "reference")
 
 
+@pytest.mark.parametrize(
+    ("column", "cells", "years"),
+    [
+        ("Exam date", ("20/01/2024", "20/01/2020"), 4),
+        ("years", ("2,5", "0"), 2.5),
+        ("birth date", ("2001-01-01",) * 2, None),
+    ],
+)
+def test_labelled_visits_take_their_times_and_their_order_from_a_column(column, cells, years):
+    photos = [photo("b", vcdr=0.6, visit="late", **{column: cells[0]}), photo("a", visit="early", **{column: cells[1]})]
+    (row,) = cohort_of(lambda: photos, [column]).tables["change.csv"][1]
+    assert (row["years"], row["vcdr_per_year"]) == (pytest.approx((years, 0.1 / years)) if years else (None, None))
+
+
+def test_the_findings_count_participants_asymmetry_and_change():
+    photos = [
+        photo("a"),
+        photo("b", "left", 0.75),
+        photo("c", vcdr=0.6, visit="2"),
+        photo("d", "left", 0.74, visit="2"),
+    ]
+    assert cohort_of(lambda: [*photos, photo("e", status="refused", vcdr=None, patient="q")]).findings == [
+        "participants.csv has 2 participants, at 3 visits in all.",
+        "Asymmetry: vcdr differs by 0.2 or more in 1 of 2 pairs of eyes (vcdr_difference in participants.csv).",
+        "change.csv has 2 changes between visits, 1 of them beyond chance.",
+    ]
+
+
 def test_chance_comes_from_the_runs_own_repeat_photos():
     # Pairs 0.02 apart have a deviation of 0.02 / √2. A mean of two against one photo varies by √1.5 times that.
     pairs = [photo(f"{k} {vcdr}", vcdr=vcdr, patient=str(k)) for k in range(10) for vcdr in (0.49, 0.51)]

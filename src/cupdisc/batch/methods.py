@@ -10,7 +10,8 @@ from cupdisc.panels import dataset_of
 from cupdisc.wording import counted, series
 
 PAPER = (
-    "Wu and others. Learning self-calibrated optic disc and cup segmentation from multi-rater annotations. MICCAI 2022."
+    "Wu J, Fang H, Shang F, Wang Z, Yang D, Zhou W, Yang Y, Xu Y. Learning self-calibrated optic disc and cup "
+    "segmentation from multi-rater annotations. MICCAI 2022. arXiv:2206.05092."
 )
 PAPERS_METHOD = "self-calibrated"
 

@@ -8,8 +8,9 @@ from statistics import fmean
 from typing import Any
 
 from cupdisc.batch.tabulation import Table
-from cupdisc.people.visits import in_order, visit_date
+from cupdisc.people.visits import in_order
 from cupdisc.tasks.fundus.participants import RATIOS, SECTORS, Visit, mean_of, status_of, values_of
+from cupdisc.tasks.fundus.times import Clock, clock
 
 MEASURES = (*RATIOS, *SECTORS, "rim_area_mm2", "rim_area_df2")  # Not pixels: cameras change between visits.
 COLUMNS = [
@@ -21,11 +22,11 @@ LEAST_REPEATS = 10
 REFERENCE_REPEAT_SD = {"vcdr": 0.024}  # The bundled model's on GRAPE; see docs/participants.md.
 
 
-def changes(visits: Sequence[Visit]) -> Table:
-    return COLUMNS, _rows(visits)
+def changes(visits: Sequence[Visit], own_columns: Sequence[str] = ()) -> Table:
+    return COLUMNS, _rows(visits, clock(visits, own_columns))
 
 
-def _rows(visits: Sequence[Visit]) -> Iterator[dict[str, Any]]:
+def _rows(visits: Sequence[Visit], time_of: Clock) -> Iterator[dict[str, Any]]:
     own = {measure: spread for measure in MEASURES if (spread := _repeat_sd(visits, measure))}
     source = "this run" if "vcdr" in own else "reference"
     series: dict[tuple[str, str], dict[str, Visit]] = defaultdict(dict)
@@ -34,8 +35,13 @@ def _rows(visits: Sequence[Visit]) -> Iterator[dict[str, Any]]:
             if visit.name and visit.used(eye):
                 series[visit.patient, eye][visit.name] = visit
     for (_, eye), named in series.items():
-        for earlier, later in pairwise(in_order(named)):
-            yield _change(named[earlier], named[later], eye, REFERENCE_REPEAT_SD | own) | {"chance_source": source}
+        ordered = [named[name] for name in in_order(named)]
+        if None not in map(time_of, ordered):
+            ordered.sort(key=lambda visit: time_of(visit) or 0)
+        for earlier, later in pairwise(ordered):
+            start, end = time_of(earlier), time_of(later)
+            years = None if start is None or end is None else end - start
+            yield _change(earlier, later, eye, years, REFERENCE_REPEAT_SD | own) | {"chance_source": source}
 
 
 def _repeat_sd(visits: Sequence[Visit], measure: str) -> float | None:
@@ -49,10 +55,10 @@ def _repeat_sd(visits: Sequence[Visit], measure: str) -> float | None:
     return sqrt(squares / repeats) if repeats >= LEAST_REPEATS else None
 
 
-def _change(earlier: Visit, later: Visit, eye: str, repeat_sd: Mapping[str, float]) -> dict[str, Any]:
+def _change(
+    earlier: Visit, later: Visit, eye: str, years: float | None, repeat_sd: Mapping[str, float]
+) -> dict[str, Any]:
     before, after = earlier.used(eye), later.used(eye)
-    start, end = visit_date(earlier.name), visit_date(later.name)
-    years = (end - start).days / 365.25 if start and end else None
     row: dict[str, Any] = {"patient": earlier.patient, "eye": eye, "status": status_of(before + after)}
     row |= {"visit_from": earlier.name, "visit_to": later.name, "years": years}
     for measure in MEASURES:

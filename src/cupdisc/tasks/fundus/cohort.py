@@ -19,8 +19,8 @@ def cohort_of(rows: Callable[[], Iterable[Row]], own_columns: Sequence[str] = ()
     methods, visits = list(_of_photos(rows())), visits_of(rows(), own_columns)
     if not visits:
         return Cohort({}, methods=methods)
-    tables = {PARTICIPANTS: participants(visits, own_columns), CHANGE: changes(visits)}
-    steps = Counter((bool(step["beyond_chance"]), step["chance_source"]) for step in changes(visits)[1])
+    tables = {PARTICIPANTS: participants(visits, own_columns), CHANGE: changes(visits, own_columns)}
+    steps = Counter((bool(step["beyond_chance"]), step["chance_source"]) for step in changes(visits, own_columns)[1])
     return Cohort(tables, list(_findings(visits, steps)), [*methods, *_of_people(visits, steps)])
 
 
