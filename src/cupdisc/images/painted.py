@@ -109,6 +109,9 @@ def _painted(pixels: NDArray[Any], palette: list[Colour], noise: int) -> Painted
         differs = cv2.inRange(pixels, np.atleast_1d(plain) - float(noise), np.atleast_1d(plain) + float(noise)) == 0
     window = window_of(differs, margin=2)
     codes, values = _distinct(pixels[window])
+    # A palette that shows two labels alike tells nothing; its indices do.
+    if palette and len({palette[index] for index in (plain, *values)}) < len({plain, *values}):
+        palette = []
     background = tuple(_as_colours(plain[None], palette)[0].tolist())
     return Painted(pixels.shape[:2], window, codes, _as_colours(values, palette), background, palette)
 
@@ -123,9 +126,7 @@ def _picture(path: Path) -> tuple[NDArray[Any], list[Colour], int]:
         swatch = image.crop((0, 0, 256, 1))
         swatch.putdata(range(256))
         palette = list(map(tuple, np.asarray(swatch.convert("RGBA"))[0].tolist()))
-        # A palette that shows two labels alike tells nothing; its indices do.
-        used = [colour for colour, count in zip(palette, image.histogram(), strict=True) if count]
-        return np.asarray(image), palette if len(set(used)) == len(used) else [], noise
+        return np.asarray(image), palette, noise
     if image.mode in ("I", "F") or image.mode.startswith("I;"):
         return _whole(np.asarray(image)), [], noise
     return np.asarray(_in_mode(image, "L" if image.mode in ("1", "L") else "RGBA")), [], noise
