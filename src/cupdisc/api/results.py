@@ -72,7 +72,7 @@ def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool
             (out / name).unlink(missing_ok=True)
     totals, panel = Totals.of(rows(), task), shown_names(options["panel"])
     drawn = ((record, decided.view(record, view) if decided else view) for record, view in journal.views())
-    views = (view | row_of(record) | {"photo": as_text(record.name)} for record, view in drawn if view)
+    views = (view | row_of(record) | {"name": as_text(record.name)} for record, view in drawn if view)
     beside = [name for name in names if (out / name).exists()]
     write_run_page(out / REPORT, task, totals, rows(), views, panel, beside, cohort.findings)
     if share or (out / SHARE).exists():

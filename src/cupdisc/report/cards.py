@@ -10,7 +10,7 @@ from cupdisc.report.reporting import Reporting
 from cupdisc.report.text import number
 
 WHITE, BAND = Stroke("#ffffff"), Stroke("#56b4e9")
-RECURRENCE_STROKES = [Stroke(colour, "6 4") for colour in ("#00e5ff", "#ff5cf0", "#aaff3c", "#8f8fff")]
+RECURRENCE_STROKES = list(map(Stroke, ("#00e5ff", "#ff5cf0", "#aaff3c", "#8f8fff"), ("9 3", "6 6", "4 8", "2 10")))
 
 
 class Layer(NamedTuple):
@@ -30,6 +30,7 @@ class PhotoCard:
     groups: dict[str, list[Layer]]  # By legend.
     charts: list[Chart]
     tags: Sequence[str]  # Written beside the structures, where their places do not tell them apart.
+    row: str = ""  # The first cell of its row in the page's table.
 
 
 def card_of(
@@ -61,7 +62,10 @@ def card_of(
         for rater, outline in view["raters"].items()
     ]
     values = " / ".join(label.short for label in reporting.quantities.values())
-    groups = {f"Outlines, with their {values}": model, f"What each rater {'drew' if real else 'would draw'}": raters}
+    theirs = f"What each rater {'drew' if real else 'would draw'}"
+    groups = (
+        {f"Outlines, with the {values}": model, theirs: raters} if model else {f"{theirs}, with the {values}": raters}
+    )
     tags = task.structures if len(task.structures) > 1 and not task.nested else ()
     return PhotoCard(name, caption, view["picture"], groups, reporting.photo_charts(view), tags)
 

@@ -13,7 +13,7 @@ from cupdisc.report import STATIC
 from cupdisc.report.charts import stroke_of
 from cupdisc.report.text import capital, number
 from cupdisc.version import __version__
-from cupdisc.wording import counted
+from cupdisc.wording import counted, series
 
 
 def _static(name: str) -> Markup:
@@ -30,7 +30,13 @@ def _templates() -> Environment:
     environment = Environment(
         loader=PackageLoader("cupdisc.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    environment.filters |= {"number": number, "capital": capital, "counted": counted, "breakable": _breakable}
+    environment.filters |= {
+        "number": number,
+        "capital": capital,
+        "counted": counted,
+        "series": series,
+        "breakable": _breakable,
+    }
     environment.globals |= {"version": __version__, "stroke_of": stroke_of, "static": _static}
     return environment
 

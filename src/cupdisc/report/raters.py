@@ -9,6 +9,7 @@ from cupdisc.datasets.cases import open_record
 from cupdisc.datasets.records import Findings
 from cupdisc.datasets.writing import photo_names
 from cupdisc.evaluation.raters import Dispute, RaterStudy
+from cupdisc.evaluation.readings import MODEL
 from cupdisc.report.cards import PhotoCard, card_of
 from cupdisc.report.charts import bland_altman, stroke_of
 from cupdisc.report.pages import write_page
@@ -50,7 +51,11 @@ def write_raters_page(path: Path, study: RaterStudy) -> Path:
         "raters",
         study=study,
         reporting=reporting,
-        biases=bias_labels(study),
+        biases=[
+            (column, label)
+            for column, label in bias_labels(study).items()
+            if any(known(row[column]) and abs(row[column]) > 1e-9 for row in study.raters)
+        ],
         pairs=pairs,
         sections=[*reporting.rater_sections(study), *_plots(reporting, study)],
         cards=list(filter(None, cards)),
@@ -83,4 +88,6 @@ def _card(reporting: Reporting, study: RaterStudy, dispute: Dispute, name: str) 
     row, drawn = dispute.row, {study.names[rater]: case.gradings[rater] for rater in dispute.raters}
     caption = f"Disagreement {number(row['disagreement'], 0)}." + f" Outlier: {row['outlier']}." * bool(row["outlier"])
     view = view_of_case(case, drawn, dispute.model)
-    return card_of(reporting, view, name, caption, ours="Model", everyone=list(study.names.values()))
+    if "consensus" in view:
+        view["raters"][MODEL] = view.pop("consensus")
+    return card_of(reporting, view, name, caption, everyone=list(study.names.values()))

@@ -4,7 +4,7 @@ import heapq
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -69,7 +69,7 @@ def write_run_page(
     tables: Sequence[str],
     cohort: Sequence[str] = (),
 ) -> Path:
-    """Each view has its photo's row laid over it. `tables` are the files beside the page, and `cohort` sentences."""
+    """Each view has its photo's row and `name`. `tables` are the files beside the page, and `cohort` sentences."""
     reporting, drawn = task.reporting(), list(views)
     unasked = [view for view in drawn if not view.get("asked")]
     to_review = sorted((view for view in unasked if view["status"] == "review"), key=_quality)[:MOST_TO_REVIEW]
@@ -121,7 +121,7 @@ def _card(reporting: Reporting, view: Row) -> PhotoCard:
             measures.append(f"{capital(label.of(view[name]))}{f' ({low} to {high})' if low else ''}.")
     decided = f"{capital(view['decision'])} by {view['decided_by']}." if view.get("decision") else ""
     caption = " ".join(filter(None, [*measures, view["reason"], decided]))
-    return card_of(reporting, view, view["photo"], caption)
+    return replace(card_of(reporting, view, view["name"], caption), row=view["photo"])
 
 
 def _quality(row: Row) -> float:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from cupdisc.datasets.cases import open_record
 from cupdisc.datasets.records import Findings, raters_of
@@ -31,16 +31,33 @@ EACH_STRUCTURE = {
 }
 
 
+EACH_QUANTITY = {
+    "error": "mean absolute error",
+    "bias": "bias",
+    "coverage": "share of raters inside the interval",
+    "width": "width of the interval",
+}
+
+
+class Grid(NamedTuple):
+    """A table of scores. Each cell is a mean with its interval, or None, and its digits."""
+
+    corner: str
+    headings: list[str]
+    rows: dict[str, list[tuple[Mapping[str, float] | None, int]]]
+
+
 def score_labels(reporting: Reporting) -> dict[str, Label]:
     labels = {
-        f"{name}_{structure}": label._replace(short=f"{structure}: {label.short}")
-        for name, label in EACH_STRUCTURE.items()
+        f"{kind}_{structure}": label._replace(short=f"{structure}: {label.short}")
+        for kind, label in EACH_STRUCTURE.items()
         for structure in reporting.task.structures
     }
     for name, label in reporting.quantities.items():
-        for kind, text in (("error", "mean absolute error"), ("bias", "bias"), ("width", "width of the interval")):
-            labels[f"{name}_{kind}"] = label.error._replace(short=f"{label.short}: {text}")
-        labels[f"{name}_coverage"] = Label(f"{label.short}: share of raters inside the interval", 2)
+        for kind, text in EACH_QUANTITY.items():
+            labels[f"{name}_{kind}"] = (Label("", 2) if kind == "coverage" else label.error)._replace(
+                short=f"{label.short}: {text}"
+            )
     return labels
 
 
@@ -68,15 +85,39 @@ class ScoreSheet:
         return [name for name in self.evaluation.task.structures if f"dice_{name}" in self.summary["scores"]]
 
     @property
-    def columns(self) -> dict[str, Mapping[str, Any]]:
-        """Recurrences that score alike share one. The last is the final one."""
-        steps, labels = self.summary["recurrences"], self.labels
-        shown = [
-            [number(step[name]["mean"], labels[name].digits) for name in labels if name in steps[0]] for step in steps
+    def grids(self) -> list[Grid]:
+        scores, labels, quantities = self.summary["scores"], self.labels, self.reporting.quantities
+
+        def rows(names: Mapping[str, list[str]]) -> dict[str, Any]:
+            cells = {
+                heading: [(scores[name], labels[name].digits) if name in labels else (None, 0) for name in own]
+                for heading, own in names.items()
+            }
+            return {heading: own for heading, own in cells.items() if any(found for found, _ in own)}
+
+        outlines = {
+            label.heading: [f"{kind}_{name}" for name in self.structures] for kind, label in EACH_STRUCTURE.items()
+        }
+        measures = {capital(text): [f"{name}_{kind}" for name in quantities] for kind, text in EACH_QUANTITY.items()}
+        grids = [
+            Grid("Outlines", list(map(capital, self.structures)), rows(outlines)),
+            Grid("Measures", [label.heading for label in quantities.values()], rows(measures)),
+            self._recurrences(),
         ]
-        *earlier, (last, _) = alike_steps(shown).items()
-        final = f"{last}, final" if earlier else "Mean"
-        return {heading: steps[first] for heading, first in earlier} | {final: self.summary["scores"]}
+        return [grid for grid in grids if grid.rows]
+
+    def _recurrences(self) -> Grid:
+        """Those that score alike share a column. If all do, it is empty."""
+        steps = self.summary["recurrences"]
+        labels = {name: label for name, label in self.reporting.headline.items() if name in steps[0]}
+        firsts = alike_steps(
+            [[number(step[name]["mean"], own.digits) for name, own in labels.items()] for step in steps]
+        )
+        rows = {
+            label.heading: [(steps[first][name], label.digits) for first in firsts.values()]
+            for name, label in labels.items()
+        }
+        return Grid("Step by step", list(firsts), rows if len(firsts) > 1 else {})
 
     @property
     def charts(self) -> list[Chart]:
@@ -84,7 +125,10 @@ class ScoreSheet:
         for name, label in self.reporting.quantities.items():
             if rows := [row for row in self.evaluation.rows if known(row.get(f"{name}_error"))]:
                 pairs = [row[name] for row in rows], [row[f"{name}_reference"] for row in rows]
-                charts += [scatter(label, *pairs, most), bland_altman("Predicted minus reference", label, pairs, most)]
+                charts += [
+                    scatter(label, *pairs, most),
+                    bland_altman(f"{capital(label.short)}: predicted minus reference", label, pairs, most),
+                ]
         return charts
 
     @property

@@ -1,12 +1,16 @@
 // A page's cards. It follows viewer.js in one script. Each card's own controls hold its state.
 const BOX = [0, 0, 100, 100];
 
-function tag(group, name, path) {
-  const numbers = path.split("Z")[0].slice(1).split(" ").map(Number);
-  const top = Math.min(...numbers.filter((_, index) => index % 2));
-  const x = numbers[numbers.findIndex((value, index) => index % 2 && value === top) - 1];
-  if (path) shape(group, "text", { x: Math.min(Math.max(x, 12), 88), y: Math.max(top - 1.5, 5) }).textContent = name;
+// Above the highest point of the outlines.
+function tag(group, name, paths) {
+  const points = [...paths.join("").matchAll(/([-\d.]+) ([-\d.]+)/g)].map(([, x, y]) => [+x, +y]);
+  if (!points.length) return;
+  const [x, y] = points.reduce((highest, point) => point[1] < highest[1] ? point : highest);
+  shape(group, "text", { x: Math.min(Math.max(x, 12), 88), y: Math.max(y - 2, 5) }).textContent = name;
 }
+
+// Bands lie lowest, and what a reader switches on lies on top.
+const height = ({ dataset, defaultChecked }) => "band" in dataset ? 0 : 2 - defaultChecked;
 
 for (const card of document.querySelectorAll(".view")) {
   const [stage, details, still] = [".stage", "details", "img"].map(selector => card.querySelector(selector));
@@ -15,13 +19,11 @@ for (const card of document.querySelectorAll(".view")) {
   viewer.picture("photo", still.src, BOX);
   viewer.fit(BOX);
   still.remove();
-  // Bands lie lowest, and the first switch's outline on top.
-  for (const { value, checked, dataset } of [...switches].reverse().sort((a, b) => ("band" in b.dataset) - ("band" in a.dataset))) {
+  for (const { value, checked, dataset } of [...switches].reverse().sort((a, b) => height(a) - height(b))) {
     viewer.layer(value, { d: JSON.parse(dataset.paths), colour: dataset.colour, dash: dataset.dash, band: "band" in dataset, on: checked });
   }
   JSON.parse(card.dataset.tags).forEach((name, index) => {
-    const paths = switches.filter(one => one.checked).map(one => JSON.parse(one.dataset.paths)[index]);
-    tag(viewer.overlay, name, paths.find(Boolean) ?? "");
+    tag(viewer.overlay, name, switches.filter(one => one.defaultChecked).map(one => JSON.parse(one.dataset.paths)[index]));
   });
 
   const showLayers = () => switches.forEach(one => viewer.toggle(one.value, one.checked));

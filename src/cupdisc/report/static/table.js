@@ -6,7 +6,7 @@ const [search, wanted, body, position, previous, next, notDrawn] =
 const headers = [...document.querySelectorAll("#photos th")];
 const STATUS = headers.findIndex(header => header.dataset.key === "status");
 const texts = [...headers.keys(), headers.length].filter(column => column !== STATUS && headers[column]?.className !== "");
-const cards = new Map([...document.querySelectorAll(".view")].map(card => [card.dataset.name, card]));
+const cards = new Map([...document.querySelectorAll(".view")].map(card => [card.dataset.row, card]));
 let shown = rows, start = 0, printing = false;
 
 function draw() {
