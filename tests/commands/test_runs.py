@@ -231,10 +231,14 @@ def test_the_methods_follow_the_run_and_name_nobody(study):
     assert "a panel of 1 rater of riga" in text and "participant" not in text and "millimetres" not in text
 
 
-def test_the_shared_page_follows_the_run(study):
+def test_the_shared_page_follows_the_run(study, monkeypatch):
     predict(study, "a/1.jpg")
     page = cupdisc.draw_report(study / "out", share=True)
-    predict(study, "a/1.jpg", "a/2.jpg", overwrite=True)
+    with monkeypatch.context() as broken, pytest.raises(TypeError):
+        broken.setattr(worker, "work", None)
+        predict(study, "a/1.jpg", "a/2.jpg", overwrite=True)
+    assert not page.exists()
+    predict(study, "a/1.jpg", "a/2.jpg")
     assert "<b>2</b>ok" in page.read_text("utf-8")
 
 

@@ -9,7 +9,16 @@ from typing import Any
 
 from cupdisc import modelfile
 from cupdisc.api import worker
-from cupdisc.api.results import EARLIER, REPORT, SHARE, table_names, task_of_run, write_results
+from cupdisc.api.results import (
+    EARLIER,
+    REPORT,
+    SHARE,
+    expect_new_results,
+    prepare_report,
+    table_names,
+    task_of_run,
+    write_results,
+)
 from cupdisc.batch import pools
 from cupdisc.batch.edits import check_tables
 from cupdisc.batch.inputs import find_pictures, own_columns
@@ -91,6 +100,7 @@ def predict(
             check_options(journal, options)
             check_tables(journal, table_names(task))
             options["versions"] = list(dict.fromkeys([*journal.options.get("versions", []), __version__]))
+        expect_new_results(journal)
         due = plan(journal, task, entries, options, overwrite)
         if len(due) < len(entries):
             log.info("%d of %d photos were already done.", len(entries) - len(due), len(entries))
@@ -101,6 +111,7 @@ def predict(
             pool = pools.processes(worker.workers(max(count, 1)), options, timeout)
         else:
             pool = pools.here(worker.work, options)
+        prepare_report()
         run(journal, [*columns, *options["own_columns"]], due, pool)
         totals, findings = write_results(journal)
     if (out / EARLIER).exists():
@@ -139,10 +150,9 @@ def draw_report(folder: str | Path, photos: Paths = (), *, share: bool = False) 
         if not journal.options:
             raise InputError(f"{folder}: its run never began. Run `cupdisc predict` again.")
         for photo in as_paths(photos):
+            # They load what runs a model, which a run leaves to its workers.
             from cupdisc.batch.drawing import draw
-            from cupdisc.report.views import (
-                view_of_mask,
-            )  # It loads what runs a model, which a run leaves to its workers.
+            from cupdisc.report.views import view_of_mask
 
             draw(worker.work, view_of_mask, journal, task_of_run(journal), photo)
         write_results(journal, tables=False, share=share)

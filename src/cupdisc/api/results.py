@@ -1,6 +1,8 @@
 """A run's tables and pages, written from its journal."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from threading import Timer
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from cupdisc import review
@@ -11,6 +13,7 @@ from cupdisc.batch.run import TABLE
 from cupdisc.batch.tabulation import Table, Tabulation
 from cupdisc.files import as_text
 from cupdisc.panels import shown_names
+from cupdisc.report.pages import compile_ahead
 from cupdisc.report.run import Totals, write_run_page, write_share_page
 from cupdisc.task import Task
 from cupdisc.tasks import task_stored
@@ -22,6 +25,8 @@ RowOf = Callable[[Record], dict[str, Any]]
 
 EARLIER, METHODS = "earlier.csv", "methods.md"
 REPORT, SHARE = "report.html", "share.html"
+SECONDS_TO_SEND = 0.02  # The first orders, which a busy thread would hold up.
+MOST_HELD = 5000  # Records. A larger run reads them from its journal again for each table.
 
 
 class Summary(NamedTuple):
@@ -36,6 +41,20 @@ def task_of_run(journal: Journal) -> Task:
 def table_names(task: Task) -> list[str]:
     """All that are written again from the journal, unless a person has edited one."""
     return [TABLE, EARLIER, *task.tabulation().table_names, METHODS]
+
+
+def expect_new_results(journal: Journal) -> None:
+    """Take away what people pass on, so that a run that is cut short leaves none of it stale."""
+    if (journal.folder / SHARE).exists():
+        with journal:
+            journal.tables |= {SHARE: {}}
+    for name in (SHARE, METHODS):
+        (journal.folder / name).unlink(missing_ok=True)
+
+
+def prepare_report() -> None:
+    """On a thread, while this process waits for its workers."""
+    Timer(SECONDS_TO_SEND, compile_ahead, ["macros", "run", "totals", "base"]).start()
 
 
 def write_results(journal: Journal, *, tables: bool = True, share: bool = False) -> Summary:
@@ -53,10 +72,15 @@ def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool
     out, options = journal.folder, journal.options
     tabulation, names, own = task.tabulation(), table_names(task), options["own_columns"]
     own_row: RowOf = decided.row if decided else lambda record: record.row
-    row_of = _final_rows(journal, tabulation, own_row)
+    held = list(islice(journal.records(), MOST_HELD))
+
+    def records() -> Iterable[Record]:
+        return held if len(held) < MOST_HELD else journal.records()
+
+    row_of = _final_rows(journal, records(), tabulation, own_row)
 
     def rows() -> Iterator[dict[str, Any]]:
-        return map(row_of, journal.records())
+        return map(row_of, records())
 
     cohort = tabulation.cohort(rows, own)
     if tables:
@@ -75,14 +99,16 @@ def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool
     views = (view | row_of(record) | {"name": as_text(record.name)} for record, view in drawn if view)
     beside = [name for name in names if (out / name).exists()]
     write_run_page(out / REPORT, task, totals, rows(), views, panel, beside, cohort.findings)
-    if share or (out / SHARE).exists():
+    if share or (out / SHARE).exists() or SHARE in journal.tables:
         write_share_page(out / SHARE, task, totals, cohort.findings)
+        with journal:
+            journal.tables = {name: facts for name, facts in journal.tables.items() if name != SHARE}
     return Summary(totals, cohort.findings)
 
 
-def _final_rows(journal: Journal, tabulation: Tabulation, row_of: RowOf) -> RowOf:
+def _final_rows(journal: Journal, records: Iterable[Record], tabulation: Tabulation, row_of: RowOf) -> RowOf:
     """A photo's row, with all that is laid over its own reading. The journal keeps the reading as it was."""
-    flags = tabulation.at_odds(row_of(record) | {"id": record.id} for record in journal.records())
+    flags = tabulation.at_odds(row_of(record) | {"id": record.id} for record in records)
     if flags != journal.flags:
         with journal:
             journal.flags = flags

@@ -1,5 +1,6 @@
 """The program that a run's worker processes run. Its imports are late, as a run's own process seldom needs them."""
 
+import gc
 from functools import partial
 
 from cupdisc.batch.orders import Options, Order, Outcome
@@ -30,11 +31,14 @@ def work(options: Options, order: Order, threads: int = 1) -> Outcome:
 
 
 def main() -> None:
+    gc.disable()  # Importing makes many objects, and no garbage.
     from cupdisc.api.load import load
     from cupdisc.batch import work
     from cupdisc.batch.worker import serve
     from cupdisc.report.views import view_of
 
+    gc.freeze()
+    gc.enable()
     serve(partial(work.work, load, view_of), work.stamp_of)
 
 

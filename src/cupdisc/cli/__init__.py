@@ -1,46 +1,23 @@
 """The command line: a thin file a command. Heavy modules load only when a command runs."""
 
+import gc
 import logging
 import sys
 import warnings
-from typing import Annotated
 
-import typer
-
-from cupdisc.cli import (
-    check,
-    compare,
-    convert,
-    demo,
-    evaluate,
-    fuse,
-    info,
-    measure,
-    predict,
-    raters,
-    report,
-    review,
-    synth,
-    train,
-)
 from cupdisc.errors import InputError, explain
 from cupdisc.progress import log
-from cupdisc.version import __version__
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-PHOTOS = (demo, predict, report, review, measure)
-for module in (*PHOTOS, train, evaluate, info, check, convert, fuse, raters, compare, synth):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
-
-
-@app.callback(invoke_without_command=True)
-def start(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
-    """Find and measure the optic disc and cup in fundus photos. Research software, not a medical device."""
-    if version:
-        print(f"cupdisc {__version__}")
+WITH_WORKERS = ("predict", "demo")
 
 
 def main() -> None:
+    if sys.argv[2:] != ["--help"] and any(word in WITH_WORKERS for word in sys.argv[1:2]):
+        from cupdisc.api.worker import start_one
+
+        start_one()
+    from cupdisc.cli.app import app
+
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
     log.propagate = False
@@ -50,3 +27,5 @@ def main() -> None:
         app(prog_name="cupdisc")
     except (InputError, OSError) as error:
         sys.exit(f"Error: {explain(error)}")
+    finally:
+        gc.freeze()  # Or Python would look through every module's objects before it ends.

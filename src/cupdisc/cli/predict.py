@@ -27,10 +27,6 @@ def command(
     overwrite: Overwrite = False,
 ) -> None:
     """Segment and measure photos. The same command carries on a broken run."""
-    if not scheduler and (len(photos) > 1 or photos[0].is_dir()):
-        from cupdisc.api.worker import start_one
-
-        start_one()
     run = cupdisc.predict(
         photos,
         out,

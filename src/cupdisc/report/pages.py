@@ -41,6 +41,11 @@ def _templates() -> Environment:
     return environment
 
 
+def compile_ahead(*templates: str) -> None:
+    for template in templates:
+        _templates().get_template(f"{template}.html")
+
+
 def write_page(path: Path, template: str, **values: Any) -> Path:
     write_text(path, _templates().get_template(f"{template}.html").render(values))
     return path
