@@ -59,8 +59,8 @@ def calibration_error(chances: Floats, shares: Floats, bins: int = 10) -> float:
 
 
 def unsure_share(chances: Floats) -> float:
-    """The pixels with a chance between 0.1 and 0.9, over those inside."""
-    return float(np.count_nonzero(np.abs(chances - 0.5) < 0.4) / (np.count_nonzero(chances >= 0.5) or 1))
+    """The pixels with a chance between 0.1 and 0.9, over those inside. NaN if none is."""
+    return float(np.count_nonzero(np.abs(chances - 0.5) < 0.4) / (np.count_nonzero(chances >= 0.5) or np.nan))
 
 
 def bootstrap(values: Sequence[float], groups: Sequence[object] | None = None) -> dict[str, float]:

@@ -14,6 +14,7 @@ from cupdisc.api.tuning import tuning_verdicts
 from cupdisc.datasets.records import Findings
 from cupdisc.evaluation import job
 from cupdisc.images.fingerprint import fingerprint
+from cupdisc.modelfile.card import FORMAT_VERSION
 from helpers import rows, run, write
 
 SMALL = box(6, 13, 10, 30)  # Half of MIDDLE.
@@ -113,7 +114,7 @@ def test_tools_are_set_against_the_first_by_patient(tmp_path, patients, finding)
 def test_several_models_are_scored_only_on_photos_that_none_trained_on(few_eyes, tmp_path):
     card, photos = modelfile.read_card(modelfile.BUNDLED), sorted(few_eyes.parent.glob("photos/*"))
     parts = {name: modelfile.read_part(modelfile.BUNDLED, card, name) for name in card.checksums}
-    seen = replace(card, trained_on=list(map(fingerprint, photos[2:])))
+    seen = replace(card, trained_on=list(map(fingerprint, photos[2:])), format_version=FORMAT_VERSION)
     modelfile.write_model(tmp_path / "tuned.cupdisc", seen, parts)
     summary = cupdisc.evaluate(few_eyes, tmp_path / "out", model=["bundled", tmp_path / "tuned.cupdisc"])
     assert [(row["model"], row["photo"]) for row in rows(tmp_path / "out/scores.csv")] == [
