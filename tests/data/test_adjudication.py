@@ -106,6 +106,14 @@ def test_a_saved_split_is_the_data_set_with_that_split(tmp_path):
         ("val", ["one/ann"], ""),
         ("test", ["one/ann"], ""),
     ]
+    write(saved, "My split\n" + saved.read_text("utf-8-sig").replace("outlines_from", "Outlines From"), "utf-16")
+    assert [one.split for one in cupdisc.read_datasets(saved, structures="a").records] == ["train", "val", "test"]
     shutil.rmtree(tmp_path / "new/one")
     with pytest.raises(cupdisc.InputError, match="which is gone"):
         cupdisc.check(saved, structures="a")
+
+
+def test_untouched_is_yes_or_no(tmp_path):
+    mask(tmp_path / "m.png", LEFT)
+    (error,) = cupdisc.check(manifest(tmp_path, "photo,mask,untouched\np.png,m.png,ja"), structures="a").findings.errors
+    assert "row 2: untouched is 'ja'" in error

@@ -117,3 +117,16 @@ def test_only_the_quantities_of_an_ungraded_structure_are_unknown():
 def test_drawings_that_cannot_be_used(drawn, words):
     with pytest.raises(cupdisc.InputError, match=words):
         grading_of(drawn, (HEIGHT, WIDTH), FUNDUS, "ann")
+
+
+def test_self_fusion_follows_its_panel_and_needs_a_model_of_the_same_structures(tmp_path):
+    example = Path(cupdisc.__file__).parent / "data/example.jpg"
+    eyes, cups = cupdisc.from_arrays([example], [cupdisc.load().predict(example).mask]), {}
+    for panel in ("riga/r4", "riga/r5"):
+        (fused,) = opened(cupdisc.fuse(eyes, tmp_path / panel, method="self", panel=panel)).values()
+        cups[panel] = fused[0][1].sum()
+    assert cups["riga/r4"] > cups["riga/r5"]  # The most generous of RIGA's raters, and the strictest.
+    with pytest.raises(cupdisc.InputError, match="--panel is for --method self"):
+        cupdisc.fuse(eyes, tmp_path / "out", panel="riga/r4")
+    with pytest.raises(cupdisc.InputError, match="outlines disc, cup, and the raters spot"):
+        cupdisc.fuse(cupdisc.from_arrays(PICTURES, MASKS, structures="spot"), tmp_path / "out", method="self")

@@ -106,6 +106,8 @@ def _record(dataset: str, photo: Path, rows: list[Row], choices: Choices, findin
         except InputError as error:
             findings.errors.append(f"{row}: {error}")
         try:
+            if row.known("untouched").lower() not in ("", *YES, *NO):
+                raise InputError(f"untouched is {row['untouched']!r}. Write yes or no.")
             for source in _verdict(row, choices, task):
                 if verdicts.setdefault(rater, source) != source:
                     raise InputError(f"{row['rater']} has a second, different mask for {row['photo']}. Keep one.")

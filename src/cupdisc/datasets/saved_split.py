@@ -8,6 +8,7 @@ from cupdisc.datasets.manifest import add_details, relative, with_details_read
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.errors import InputError
 from cupdisc.tables import Row, read_table, write_table
+from cupdisc.tables.reading import has_column
 
 SOURCES = "outlines_from"
 BETWEEN = " | "
@@ -29,10 +30,7 @@ def save_split(records: Sequence[Record], inputs: Sequence[Path], path: Path) ->
 
 
 def is_saved_split(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return SOURCES.encode() in file.readline(1000).replace(b"\0", b"")
+    return has_column(path, SOURCES)
 
 
 class SavedSplit:

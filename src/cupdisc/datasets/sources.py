@@ -83,7 +83,7 @@ def with_conventions(records: list[Record], choices: Choices, findings: Findings
         except InputError as error:
             findings.errors.append(str(error))
             undecided.add(rater)
-    if undecided and not conventions:
+    if undecided:
         findings.errors[-1] += f" {labelling.advice}"
     for convention in dict.fromkeys(conventions.values()):
         raters = ", ".join(rater for rater in conventions if conventions[rater] == convention)

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
@@ -39,6 +40,14 @@ def read_table(path: Path, required: Sequence[str], encodings: Sequence[str] = E
         raise InputError(f"{path}: cannot be opened ({error.strerror}). Check the path.") from error
     except (csv.Error, KeyError, SyntaxError) as error:
         raise InputError(f"{path}: not a readable table ({error}). Save it again as CSV UTF-8.") from error
+
+
+def has_column(path: Path, column: str) -> bool:
+    """Whether it is a table whose header has it. Its rows are not read."""
+    with suppress(InputError, OSError, csv.Error, KeyError, SyntaxError):  # Whoever reads it says what is wrong.
+        if path.suffix.lower() in TABLE_SUFFIXES and path.stat().st_size <= MAX_TABLE_BYTES:
+            return any(_headed(lines, [column]) for lines in _readings(path, ENCODINGS))
+    return False
 
 
 def read_file_list(path: Path, column: str) -> list[Row]:
