@@ -7,7 +7,7 @@ from cupdisc.errors import InputError
 from cupdisc.training.checkpoint import Position
 
 LOCATOR, TEACHER, SEGMENTER = "locator", "teacher", "segmenter"
-LOCATOR_STEP_SHARES = (1 / 3, 1.5)  # Of the segmenter's steps: alone, and with ungraded photos to self-train on.
+LOCATOR_STEP_SHARES = (1 / 3, 1.3)  # Of the segmenter's steps: alone, and with ungraded photos to self-train on.
 LOCATOR_TIME_SHARE = 0.17
 LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a crop of twice the right size.
 TEACHER_SHARE = 0.45  # Of the segmenter's training.
