@@ -1,116 +1,128 @@
-"""Train and score the models behind docs/accuracy.md that leave something out or spoil it.
+"""Self-calibration on RIGA, cross-validated: real outlines as evidence, careless raters, and the interval.
 
-    python benchmarks/experiments.py DATA WORK [NAME...]
+    python benchmarks/experiments.py DATA WORK [evidence] [careless]
 
-DATA holds riga, refuge-canon, refuge-crops and drishti, each with a manifest. Models that WORK already has are kept.
-Everything is scored on whole validation photos.
+The train and val eyes that all six raters graded are scored, on whole photos, each by a model that never saw it. Every
+model starts from ImageNet, locator and all. Models that WORK already has are kept. Figures are cup Dice.
 """
 
-import json
 import sys
+from collections import defaultdict
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
 
 import cupdisc
-from cupdisc.datasets.grading import Grading
-from cupdisc.datasets.manifest import write_manifest
-from cupdisc.datasets.writing import write_masks
+from cupdisc.comparison.careless import regrown, with_careless
+from cupdisc.datasets.cases import open_record
+from cupdisc.datasets.records import Findings
+from cupdisc.metrics import bootstrap, dice
+from cupdisc.training import job
+from cupdisc.training.settings import choose_settings
 
-SHOWN = ("dice_disc", "dice_cup", "rater_dice_cup", "vcdr_error", "vcdr_bias", "vcdr_coverage", "vcdr_width")
-
-
-class Experiments:
-    def __init__(self, data, work):
-        self.data, self.work = data, work
-
-    def _records(self, dataset):
-        return [record for record in cupdisc.read_datasets([self.data / dataset]).records if record.split != "test"]
-
-    def _model(self, name, datasets, **options):
-        """`datasets` is called only if the model has yet to be trained."""
-        path = self.work / f"{name}.cupdisc"
-        if not path.exists():
-            cupdisc.train(datasets(), path, **{"init": "imagenet"} | options)
-        return path
-
-    def _score(self, model, *datasets):
-        for dataset in datasets:
-            out = self.work / "scores" / f"{model.stem}-on-{Path(dataset).name}"
-            found = cupdisc.evaluate(self.data / dataset, out, model=model, split="val", overwrite=True)
-            means = {name: round(found["scores"][name]["mean"], 3) for name in SHOWN if name in found["scores"]}
-            counts = {name: found[name] for name in ("photos", "review", "refused")}
-            print(out.name, json.dumps(counts | means), flush=True)
-
-    def _sets(self, *names):
-        return lambda: [self.data / name for name in names]
-
-    def _redrawn(self, name, dataset, change):
-        """A copy of a data set whose outlines are `change(case, rng)`."""
-
-        def regrade(case):
-            return change(case, np.random.default_rng(list(case.record.photo.name.encode())))
-
-        return lambda: write_masks(self._records(dataset), self.work / name / dataset, regrade, least_side=1)
-
-    def riga(self):
-        self._score(self._model("riga", self._sets("riga")), "riga", "drishti")
-
-    def careless(self, method="self-calibrated"):
-        def spoil(case, rng):
-            spoilt = ("riga/r5", "riga/r6") if case.record.split == "train" else ()
-            return {
-                rater: regrown(grading, 0.08, rng.uniform(-0.11, 0.11, 2)) if rater in spoilt else grading
-                for rater, grading in case.gradings.items()
-            }
-
-        name = f"careless-{method}"
-        self._score(self._model(name, self._redrawn(name, "riga", spoil), method=method), "riga")
-
-    def careless_vote(self):
-        self._score(self._model("vote", self._sets("riga"), method="vote"), "riga")
-        self.careless("vote")
-
-    def one_rater(self):
-        def keep_one(case, rng):
-            kept = list(case.gradings) if case.record.split == "val" else [rng.choice(list(case.gradings))]
-            return {rater: case.gradings[rater] for rater in kept}
-
-        self._score(self._model("one-rater", self._redrawn("one-rater", "riga", keep_one)), "riga")
-
-    def without_refuge(self):
-        model = self._model("without-refuge", self._sets("riga", "drishti"), epochs=75, panel="riga")
-        self._score(model, "refuge-canon", "refuge-crops")
-
-    def tuning(self):
-        def twenty():
-            chosen = [replace(record, split="") for record in self._records("drishti") if record.split == "train"][:20]
-            write_manifest(chosen, self.work / "twenty" / "manifest.csv")
-            return self.work / "twenty"
-
-        start = self._model("without-drishti", self._sets("riga", "refuge-canon", "refuge-crops"), epochs=15)
-        self._score(start, "drishti")
-        self._score(self._model("tuned", twenty, init=start, minutes=5), "drishti")
-
-    def adaptation(self):
-        unlabelled = [record.photo for record in self._records("drishti") if record.split == "train"]
-        for method in ("posal", "beal"):
-            for name, photos in ((method, ()), (f"{method}-adapted", unlabelled)):
-                self._score(self._model(name, self._sets("riga"), method=method, adapt_to=photos), "drishti")
+RATERS = [f"riga/r{number}" for number in range(1, 7)]
+FOLDS, EPOCHS, CARELESS_EPOCHS = 2, 150, 60
+PAIRS = (("r1", "r3"), ("r2", "r4"), ("r5", "r6"))
+SLIP = 0.2  # Of the disc's diameter.
 
 
-def regrown(grading, growth, shift):
-    """The cup with its edge moved outwards, then shifted; both in disc diameters."""
-    (disc, cup), crop = grading.levels
-    diameter, side = grading.square.side, len(disc)
-    moved = replace(crop, x=crop.x + shift[0] * diameter, y=crop.y + shift[1] * diameter).move(cup, crop, side)
-    window = tuple(slice(round(start), round(start) + side) for start in (crop.top, crop.left))
-    return Grading.drawn([(disc > 0, window), ((moved > -growth * diameter) & (disc > 0), window)])
+def fold(data, number):
+    """The data set to train on, and the cases to score."""
+    dataset = cupdisc.read_datasets(data / "riga")
+    records = [record for record in dataset.records if record.split != "test"]
+    scored = [record for record in records if len(record.sources) == len(RATERS)][number::FOLDS]
+    rest = replace(dataset, records=[record for record in records if record not in scored])
+    return rest, [open_record(record, Findings()) for record in scored]
+
+
+def trained(path, dataset, epochs, **options):
+    if not path.exists():
+        job.train(job.Job(dataset, path, choose_settings(epochs=epochs), cupdisc.load, **options))
+    return path
+
+
+def cup_dice(result, case, raters=RATERS):
+    """At each recurrence, against the majority of `raters`."""
+    window = case.surroundings
+    majority = np.mean([case.gradings[rater].on(window)[1] for rater in raters], 0) >= 0.5
+    return np.array([dice(outline.inside(window)[1], majority) for outline in result.recurrences])
+
+
+def with_outlines(case, models, rng):
+    def read(drawn, without=None):
+        result = models[without].predict(case.photo, drawn=drawn)
+        return cup_dice(result, case, [rater for rater in RATERS if rater != without])
+
+    real, found = case.gradings, defaultdict(list)
+    for rater, other in zip(RATERS, np.roll(RATERS, 1), strict=True):
+        angle = rng.uniform(0, 2 * np.pi)
+        slipped = regrown(real[other], case.task, case.shape, 0, (SLIP * np.cos(angle), SLIP * np.sin(angle)))
+        found["one given"].append(read({rater: real[rater]}))
+        found["one, and one slipped"].append(read({rater: real[rater], str(other): slipped}))
+        found["the other five, none given"].append(read({}, rater))
+        found["the other five, one given"].append(read({rater: real[rater]}, rater))
+    found["two given"] = [read({rater: real[rater] for rater in pair}) for pair in combinations(RATERS, 2)]
+    return {"none given": read({})} | {name: np.mean(scores, 0) for name, scores in found.items()}
+
+
+def evidence(data, work):
+    scores, covered, widths, rng = defaultdict(list), [], [], np.random.default_rng(0)
+    for number in range(FOLDS):
+        dataset, cases = fold(data, number)
+        path = trained(work / f"fold{number}.cupdisc", dataset, EPOCHS)
+        models = {out: cupdisc.load(path, [rater for rater in RATERS if rater != out], 1) for out in (None, *RATERS)}
+        for case in cases:
+            for name, by_recurrence in with_outlines(case, models, rng).items():
+                scores[name].append(by_recurrence)
+            low, high = models[None].predict(case.photo).interval
+            covered.append(np.mean([low <= case.quantities(rater)["vcdr"] <= high for rater in RATERS]))
+            widths.append(high - low)
+    print(f"{len(covered)} eyes; recurrences 1 to 4")
+    for name, each in scores.items():
+        print(f"{name:28}", *(f"{mean:.2f}" for mean in np.mean(each, 0)))
+    for more, less in (
+        ("one given", "none given"),
+        ("the other five, one given", "the other five, none given"),
+        ("one, and one slipped", "one given"),
+    ):
+        print(f"{more} minus {less}:", ranged(np.subtract(scores[more], scores[less])[:, -1]))
+    print(f"The interval covers {ranged(covered)}, and is {np.mean(widths):.3f} wide.")
+
+
+def careless(data, work):
+    """On the first fold, with its locator, which careless cups do not change."""
+    dataset, cases = fold(data, 0)
+    shared = {"locator_from": trained(work / "fold0.cupdisc", dataset, EPOCHS), "reserve": False}
+    for pair in PAIRS:
+        kept = [rater for rater in RATERS if not rater.endswith(pair)]
+        others = [
+            replace(record, sources={rater: source for rater, source in record.sources.items() if rater in kept})
+            for record in dataset.records
+        ]
+        scores = {}
+        for name, changed in (
+            ("careless", with_careless(dataset, pair)),
+            ("left out", replace(dataset, records=others)),
+        ):
+            model = cupdisc.load(trained(work / f"{name} {' '.join(pair)}.cupdisc", changed, CARELESS_EPOCHS, **shared))
+            scores[name] = np.array([cup_dice(model.predict(case.photo), case) for case in cases])
+        first, last = scores["careless"].mean(0)[[0, -1]]
+        print(
+            *pair,
+            f"careless: {first:.2f} at recurrence 1, {last:.2f} at 4; left out: {scores['left out'][:, -1].mean():.2f};",
+            f"difference {ranged((scores['careless'] - scores['left out'])[:, -1])}",
+            flush=True,
+        )
+
+
+def ranged(values):
+    return "{mean:.2f} ({low:.2f} to {high:.2f})".format_map(bootstrap(values))
 
 
 if __name__ == "__main__":
     data, work, *names = sys.argv[1:]
-    experiments = Experiments(Path(data), Path(work))
-    for name in names or [name for name in vars(Experiments) if not name.startswith("_")]:
-        getattr(experiments, name)()
+    for experiment in (evidence, careless):
+        if experiment.__name__ in names or not names:
+            experiment(Path(data), Path(work))

@@ -22,9 +22,9 @@ SETS = ("riga", "refuge-canon", "refuge-crops", "drishti")
 SPOILT_EVERY = 3
 
 
-def resaved(pixels):
+def resaved(pixels, quality=75):
     buffer = io.BytesIO()
-    Image.fromarray(pixels).save(buffer, "jpeg", quality=75)
+    Image.fromarray(pixels).save(buffer, "jpeg", quality=quality)
     return np.asarray(Image.open(buffer))
 
 
@@ -50,6 +50,28 @@ SPOILT = {
     "hazy": lambda pixels, disc: resaved(scaled(pixels, 0.12, 200)),
 }
 
+MISLEADING = {  # Each must read as the plain photo does, or not be ok.
+    "two eyes": lambda pixels, disc: np.hstack([pixels, pixels[:, ::-1]]),
+    "a caption": lambda pixels, disc: captioned(pixels, disc),
+    "swapped channels": lambda pixels, disc: pixels[..., ::-1],
+    "the red channel": lambda pixels, disc: pixels[..., 0],
+    "on its side": lambda pixels, disc: np.rot90(pixels),
+    "JPEG quality 5": lambda pixels, disc: resaved(pixels, 5),
+}
+SAME_READING = 0.03
+
+
+def captioned(pixels, disc):
+    corner, scale = (round(disc.x - disc.side), round(disc.y)), disc.side / 150
+    return cv2.putText(
+        pixels.copy(), "OD 2024-03-25", corner, 0, scale, (255,) * 3, max(round(2 * scale), 1), cv2.LINE_AA
+    )
+
+
+def beside(plain, result):
+    moved = abs(result.measurements.vcdr - plain.measurements.vcdr) if result.quality and plain.quality else np.nan
+    return {"status": result.status, "moved": moved, "ok but moved": result.status == "ok" and moved > SAME_READING}
+
 
 def scored(result, case):
     scores = score_result(case, result, each_recurrence=False).recurrences[-1]
@@ -61,16 +83,11 @@ def trial(models, index, record):
     pixels, disc = case.photo.pixels, case.square
     plain = model.predict(pixels)
     found = {"good": scored(plain, case) | {"dataset": record.dataset}}
-    for name, change in SAME_EYE.items():
-        result = model.predict(change(pixels))
-        moved = (
-            abs(result.measurements.vcdr - plain.measurements.vcdr)
-            if result.segmentation and plain.segmentation
-            else np.nan
-        )
-        found[name] = {"status": result.status, "moved": moved}
+    found |= {name: beside(plain, model.predict(change(pixels))) for name, change in SAME_EYE.items()}
+    found["by its path"] = beside(plain, model.predict(record.photo))
     if index % SPOILT_EVERY == 0:
         found |= {name: scored(model.predict(spoil(pixels, disc)), case) for name, spoil in SPOILT.items()}
+        found |= {name: beside(plain, model.predict(spoil(pixels, disc))) for name, spoil in MISLEADING.items()}
         towards = 1 if disc.x < case.shape[1] / 2 else -1  # Keep the larger side of the photo.
         for name, start in (("disc cut", -0.3), ("disc out of frame", 0.75)):
             edge = round(disc.x + towards * start * disc.side)
@@ -86,7 +103,7 @@ def trial(models, index, record):
 
 def line(name, rows):
     statuses = Counter(row["status"] for row in rows)
-    columns = ("moved", "dice_cup", "vcdr_error", "vcdr_width", "vcdr_coverage")
+    columns = ("moved", "ok but moved", "dice_cup", "vcdr_error", "vcdr_width", "vcdr_coverage")
     measured = [row for row in rows if row["status"] != "refused"]
     means = [
         f"{key} {np.nanmean([row[key] for row in measured]):.3f}" for key in columns if measured and key in measured[0]

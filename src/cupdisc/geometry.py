@@ -258,8 +258,13 @@ def contour(levels: Floats, crop: Crop) -> Floats:
 
 def signed_distances(masks: Mask, side: int) -> Floats:
     """From (S, n, n) masks, at `side` by `side`, in widths of the whole square."""
-    small = [cv2.resize(signed_distance(mask), (side, side), interpolation=cv2.INTER_AREA) for mask in masks]
-    return np.stack(small) / np.float32(masks.shape[-1])
+    return np.stack([_shrunk_distance(mask, side) for mask in masks]) / np.float32(masks.shape[-1])
+
+
+def _shrunk_distance(mask: Mask, side: int) -> Floats:
+    """Averaging wears small shapes away, so the level is moved to where the area is the mask's again."""
+    small, area = cv2.resize(signed_distance(mask), (side, side), interpolation=cv2.INTER_AREA), np.count_nonzero(mask)
+    return small - np.partition(cv2.resize(small, mask.shape), -area, None)[-area] if 0 < area < mask.size else small
 
 
 def signed_distance(mask: Mask) -> Floats:

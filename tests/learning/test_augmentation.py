@@ -19,7 +19,7 @@ SIDE = 320
 MASKS = np.stack([oval(140, 150, 45, 60, (SIDE, SIDE)), oval(185, 190, 30, 20, (SIDE, SIDE))])
 
 
-def batch_of(task, count, monkeypatch):
+def batch_of(task, count, monkeypatch, flips=(True, True)):
     """Each structure is painted in a channel of its own."""
     patch = (255 * np.dstack([*MASKS, MASKS[0]])).astype(np.uint8)
     distances = signed_distances(MASKS, 80)[None]
@@ -27,7 +27,7 @@ def batch_of(task, count, monkeypatch):
     example = Example(Record(Path(), "a", {}), Crop(0, 0, 1), *loads, {"a/1": (True, True)})
     recipe = task.recipe()
     monkeypatch.setattr(recipe, "recolour", lambda picture, rng: picture)
-    return Crops(recipe, Architecture(), ["a/1"]).batch([example] * count, np.random.default_rng(0))
+    return Crops(recipe, Architecture(), ["a/1"], flips).batch([example] * count, np.random.default_rng(0))
 
 
 @pytest.mark.parametrize("task", [FUNDUS, PlainTask(("a", "b"))], ids=lambda task: task.name)
@@ -42,5 +42,5 @@ def test_labels_follow_the_picture(task, monkeypatch):
 
 
 def test_plain_structures_keep_their_side(monkeypatch):
-    second = batch_of(PlainTask(("a", "b")), 24, monkeypatch).drawn[:, 0, 1]
+    second = batch_of(PlainTask(("a", "b")), 24, monkeypatch, (False, False)).drawn[:, 0, 1]
     assert (second[:, :, 20:].sum((1, 2)) > second[:, :, :20].sum((1, 2))).all()

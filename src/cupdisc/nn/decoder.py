@@ -3,7 +3,6 @@
 from itertools import pairwise
 from typing import NamedTuple
 
-import torch
 from torch import Tensor, nn
 
 from cupdisc.nn.architecture import Architecture
@@ -20,18 +19,6 @@ class Embedding(NamedTuple):
         return Embedding(self.features[photos], [skip[photos] for skip in self.skips])
 
 
-class Position(nn.Conv2d):
-    """Adds a learned mix of x, y and the log distance from the middle, where people put what they want to be seen."""
-
-    def __init__(self, channels: int) -> None:
-        super().__init__(3, channels, 1)
-
-    def forward(self, features: Tensor) -> Tensor:
-        line = torch.linspace(-1, 1, int(features.shape[-1]), device=features.device)
-        y, x = torch.meshgrid(line, line, indexing="ij")
-        return features + super().forward(torch.stack([x, y, (x * x + y * y + 1e-3).log() + 1])[None])
-
-
 class Decoder(nn.Module):
     def __init__(self, shape: Architecture, channels: list[int], structures: int) -> None:
         super().__init__()
@@ -40,12 +27,9 @@ class Decoder(nn.Module):
         self.laterals = nn.ModuleList(map(lateral, reversed(channels), widths))
         self.stages = nn.ModuleList(UpStage(coarse, fine, shape.separable) for coarse, fine in pairwise(widths))
         self.head = Head(widths[-1], structures)
-        self.positions = nn.ModuleList(Position(width) for width in widths if shape.positional)
 
     def embed(self, encoded: list[Tensor]) -> Embedding:
         features, *skips = (narrow(maps) for narrow, maps in zip(self.laterals, reversed(encoded), strict=False))
-        if self.positions:
-            features, *skips = (place(maps) for place, maps in zip(self.positions, (features, *skips), strict=True))
         for stage, skip in zip(self.stages, skips[: self.shared_stages], strict=False):
             features = stage(features, skip)
         return Embedding(features, skips[self.shared_stages :])

@@ -1,10 +1,11 @@
 """The encoder: a timm backbone, which can be blind to a camera's gain and white balance."""
 
+from itertools import pairwise
+
 import timm
 import torch
 from torch import Tensor, nn
 
-BACKBONE_DEPTH = 5
 QUICK_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
@@ -25,15 +26,45 @@ def standardise(pictures: Tensor) -> Tensor:
     return (pictures - mean) / spread
 
 
-class Encoder(nn.Module):
-    """Features at strides 2, 4, 8 and so on, `depth` of them. A depth of 6 starts with the picture itself."""
+class Detail(nn.Module):
+    """Features at strides 2, 4 and 8, learned afresh: a backbone's early layers are too few for tiny structures.
 
-    def __init__(self, name: str, pretrained: bool, depth: int = 5, standardised: bool = True) -> None:
+    It is told each pixel's x, y and log distance from the middle, where people put what they want to be seen.
+    """
+
+    WIDTHS = (16, 32, 48)
+
+    def __init__(self) -> None:
         super().__init__()
-        self.standardised, self.with_picture = standardised, depth > BACKBONE_DEPTH
-        levels = range(min(depth, BACKBONE_DEPTH))
-        self.backbone = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=levels)
-        self.channels: list[int] = [3] * self.with_picture + self.backbone.feature_info.channels()  # type: ignore[union-attr,operator]
+        self.levels = nn.ModuleList(
+            nn.Sequential(*_normed(nn.Conv2d(inputs, outputs, 4, 2, 1)), *_normed(nn.Conv2d(outputs, outputs, 3, 1, 1)))
+            for inputs, outputs in pairwise((6, *self.WIDTHS))
+        )
+
+    def forward(self, pictures: Tensor) -> list[Tensor]:
+        line = torch.linspace(-1, 1, int(pictures.shape[-1]), device=pictures.device)
+        y, x = torch.meshgrid(line, line, indexing="ij")
+        places = torch.stack([x, y, (x * x + y * y + 2e-4).log() / 2 + 0.5]).expand_as(pictures)
+        maps = torch.cat([pictures, places], 1).contiguous(memory_format=torch.channels_last)
+        return [maps := level(maps) for level in self.levels]
+
+
+def _normed(convolution: nn.Conv2d) -> list[nn.Module]:
+    return [convolution, nn.BatchNorm2d(convolution.out_channels), nn.ReLU()]
+
+
+class Encoder(nn.Module):
+    """Features at strides 2, 4, 8 and so on, `depth` of them."""
+
+    def __init__(
+        self, name: str, pretrained: bool, depth: int = 5, standardised: bool = True, detail: bool = False
+    ) -> None:
+        super().__init__()
+        self.standardised, self.detail = standardised, Detail() if detail else None
+        self.backbone = timm.create_model(name, pretrained=pretrained, features_only=True, out_indices=range(depth))
+        self.channels: list[int] = self.backbone.feature_info.channels()  # type: ignore[union-attr,operator]
+        for level, width in enumerate(Detail.WIDTHS * detail):
+            self.channels[level] += width
         for layer in self._depthwise():
             if layer.stride != (1, 1):  # Their gradient takes ten times as long in bfloat16.
                 layer.__class__ = _FullPrecisionConv
@@ -51,4 +82,6 @@ class Encoder(nn.Module):
         scaled = standardise(pictures) if self.standardised else (pictures - 128) / 64
         with torch.autocast("cpu", enabled=self.training and QUICK_BFLOAT16):
             levels = self.backbone(scaled)
-        return [scaled] * self.with_picture + [level.float() for level in levels]
+            for level, features in enumerate(self.detail(scaled) if self.detail else ()):
+                levels[level] = torch.cat([levels[level], features], 1)
+        return [level.float() for level in levels]

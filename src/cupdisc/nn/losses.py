@@ -33,5 +33,23 @@ def outline_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return cross_entropy(logits, labels) + dice_loss(logits.sigmoid(), labels)
 
 
+def energy_loss(logits: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """The generalised energy distance, less a constant, between two (B, K, S, h, w) sets with (B, K, S) `weights`.
+
+    It is least when predicted raters differ among themselves as much as real ones do.
+    """
+    soft = logits.sigmoid()
+    ours, theirs = (maps.flatten(3).transpose(1, 2) for maps in ((logits > 0) + soft - soft.detach(), labels > 0.5))
+    shares = (weights / weights.sum(1, keepdim=True).clamp_min(1e-6)).transpose(1, 2)
+
+    def apart(others: Tensor) -> Tensor:
+        both = ours @ others.mT
+        either = ours.sum(3)[..., None] + others.sum(3)[..., None, :] - both
+        return shares[..., None] * (either - both) / (either + 1) * shares[..., None, :]
+
+    among_ours = apart(ours) * (1 - torch.eye(ours.shape[2], device=ours.device))
+    return mean_where((2 * apart(theirs.float()) - among_ours).sum((2, 3)), weights.amax(1))
+
+
 def mean_where(losses: Tensor, counts: Tensor) -> Tensor:
     return (losses * counts).sum() / counts.sum().clamp_min(1e-6)

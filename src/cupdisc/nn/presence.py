@@ -11,6 +11,8 @@ from cupdisc.nn.blocks import LOGIT_GAIN
 
 CERTAIN = 30.0  # A logit.
 WIDTH = 32
+# In logits. An outline that is rightly there still earns only some three quarters of what a rightly empty one does.
+RELUCTANCE = 0.3
 
 
 def is_drawn(outlines: Tensor) -> Tensor:
@@ -35,9 +37,17 @@ class Presence(nn.Module):
         own = (heads[..., 1:] * described[:, None]).sum(3) + LOGIT_GAIN * heads[..., 0]
         return (own + LOGIT_GAIN * (self.shared(described)[..., 0] + miss)[:, None])[..., None, None]
 
+    def allotted(self, logits: Tensor) -> Tensor:
+        """As many of the raters draw a structure as are expected to, the likeliest first."""
+        rank = (logits[:, None] > logits[:, :, None]).float().sum(2)
+        return 12 * ((logits - RELUCTANCE).sigmoid().sum(1, keepdim=True) - rank - 0.5)
+
 
 class Always(nn.Module):
     """For structures whose absence, if ever, is only the limit of being small."""
 
     def forward(self, features: Tensor, common: Tensor, who: Tensor, miss: Tensor) -> Tensor:
         return (CERTAIN + 0 * who[..., :1] * miss[:, None])[..., None, None]
+
+    def allotted(self, logits: Tensor) -> Tensor:
+        return logits

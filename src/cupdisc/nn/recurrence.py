@@ -10,7 +10,7 @@ from cupdisc.nn.converging import Converging
 from cupdisc.nn.decoder import Embedding
 from cupdisc.nn.diverging import Diverging
 from cupdisc.nn.expertness import Plausibility, Steadiness, as_maps
-from cupdisc.nn.presence import CERTAIN, Always, Presence, is_drawn
+from cupdisc.nn.presence import CERTAIN, RELUCTANCE, Always, Presence, is_drawn
 from cupdisc.nn.self_fusion import vote
 
 
@@ -71,6 +71,10 @@ class Recurrent(nn.Module):
         """(..., 1, 1): 0 for an outline that tells only of presence."""
         return is_drawn(outlines).clamp_min(float(not self.judges_presence))
 
+    def as_drawn(self, raters: Outlines) -> Tensor:
+        """(B, K, S, h, w) logits of what each rater would draw."""
+        return torch.minimum(raters.shapes, self.presence.allotted(raters.presence))
+
     def _weights(self, panel: Panel) -> Tensor:
         return self.steadiness_of(panel.who) * panel.members[..., None, None]
 
@@ -87,13 +91,13 @@ class Recurrent(nn.Module):
     def first_consensus(self, first: First, panel: Panel) -> Outlines:
         weights = self._weights(panel)
         shapes = self.converging.first_consensus(first.common, first.features, panel.who, weights)
-        return Outlines(shapes, vote(first.raters.presence, weights))
+        return Outlines(shapes, vote(first.raters.presence, weights) - RELUCTANCE)
 
     def predicted_consensus(self, first: First, panel: Panel) -> Outlines:
         """The second recurrence when no real outline is shown. The later ones would only repeat it."""
         weights = self._weights(panel)
         shapes = self.converging.consensus(first.raters.shapes.detach(), None, first.features, panel.who, weights)
-        return Outlines(shapes, vote(first.raters.presence, weights))
+        return Outlines(shapes, vote(first.raters.presence, weights) - RELUCTANCE)
 
     def later(self, first: First, panel: Panel, evidence: Evidence, offset: Tensor) -> list[Recurrence]:
         """The recurrences after the first. `offset` moves the first outline by (B, S, h, w) logits."""
@@ -113,6 +117,6 @@ class Recurrent(nn.Module):
             consensus = self.converging.consensus(shapes, trusted * (drawn - latest), features, panel.who, weights)
             raters = self._raters(first.embedding, common + offset, panel.who, miss)
             presence = vote(torch.where(shown > 0, CERTAIN * (2 * present - 1), raters.presence), weights)
-            steps.append(Recurrence(Outlines(consensus, presence), raters, plausibility, expertness))
+            steps.append(Recurrence(Outlines(consensus, presence - RELUCTANCE), raters, plausibility, expertness))
             shapes = raters.shapes.detach()
         return steps

@@ -88,10 +88,12 @@ def _fitted(job: Job, parent: modelfile.Card | None) -> Job:
         return [record for record in dataset.records if record.split == "train" and record.raters]
 
     dataset = job.dataset.with_task(job.task.fitted_to(training(job.dataset)))
-    shape = warm_start.shape_of(parent, job.settings.shape) if parent else job.settings.shape
-    if not (parent and warm_start.same_task(parent, job.task)):
-        shape = job.task.recipe().architecture(replace(job.settings.shape, encoder=shape.encoder), training(dataset))
-    return replace(job, dataset=dataset, settings=replace(job.settings, shape=shape))
+    settings = job.task.recipe().fitted(job.settings, training(dataset))
+    if parent:
+        theirs = warm_start.shape_of(parent, settings.shape)
+        same = warm_start.same_task(parent, job.task)
+        settings = replace(settings, shape=theirs if same else replace(settings.shape, encoder=theirs.encoder))
+    return replace(job, dataset=dataset, settings=settings)
 
 
 class _Run:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from cupdisc import modelfile
 from cupdisc.errors import InputError
-from cupdisc.nn.encoder import BACKBONE_DEPTH, Encoder
+from cupdisc.nn.encoder import Encoder
 from cupdisc.nn.recurrence import Evidence, Panel
 from cupdisc.task import Task
 from cupdisc.training.data.crops import Crops
@@ -25,7 +25,7 @@ INFORMED_OUTPUTS = tuple(f"informed_{name}" for name in READING_OUTPUTS)
 
 def appearance_of(encoded: list[Tensor]) -> Tensor:
     """(B, C): the mean of the features at stride 8, which tell of texture more than of anatomy."""
-    return encoded[-3].mean((2, 3))
+    return encoded[2].mean((2, 3))
 
 
 class Exported(nn.Module):
@@ -51,11 +51,11 @@ class Networks(nn.Module):
         super().__init__()
         self.task, self.settings, self.raters = task, settings, list(raters)
         shape, recipe = settings.shape, task.recipe()
-        self.crops = Crops(recipe, shape, self.raters)
+        self.crops = Crops(recipe, shape, self.raters, settings.flips)
         logging.getLogger(timm.__name__).setLevel(logging.ERROR)  # It warns that we leave out its classifier.
         try:
             self.locating = recipe.locating(imagenet)
-            encoder = Encoder(shape.encoder, imagenet, max(len(shape.widths), BACKBONE_DEPTH), shape.standardise)
+            encoder = Encoder(shape.encoder, imagenet, standardised=shape.standardise, detail=shape.detail)
         except OSError as error:
             raise InputError(
                 f"The ImageNet weights could not be fetched from huggingface.co ({error}). "

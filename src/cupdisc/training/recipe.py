@@ -17,9 +17,9 @@ if TYPE_CHECKING:
     from cupdisc.geometry import Crop, Floats, Pixels
     from cupdisc.images.photo import Photo
     from cupdisc.inference.runtime import Graph
-    from cupdisc.nn.architecture import Architecture
     from cupdisc.training.data.examples import Example
     from cupdisc.training.loop import Session
+    from cupdisc.training.settings import Settings
 
 
 class UngradedPhoto(NamedTuple):
@@ -68,9 +68,9 @@ class Recipe(ABC):
     margin: ClassVar[float] = 1  # How many crops wide a cached patch is, for room to shift, turn and zoom.
     framing: ClassVar[dict[str, float]] = {}  # For the card.
 
-    def architecture(self, shape: Architecture, records: Sequence[Record]) -> Architecture:
-        """A preset's shape, made to suit the training records."""
-        return shape
+    def fitted(self, settings: Settings, records: Sequence[Record]) -> Settings:
+        """A preset, made to suit the training records."""
+        return settings
 
     @abstractmethod
     def crop(self, case: Case) -> Crop:
@@ -81,7 +81,7 @@ class Recipe(ABC):
         return 1
 
     @abstractmethod
-    def warp(self, size: int, rng: Generator) -> Floats:
+    def warp(self, size: int, flips: tuple[bool, bool], rng: Generator) -> Floats:
         """Geometric augmentation, as `augmentation.warps` describes it."""
 
     @abstractmethod

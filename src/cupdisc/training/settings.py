@@ -24,6 +24,7 @@ class Settings:
     anneal: bool = True  # Warm up, then fall to zero.
     weight_decay: float = 0.05
     freeze_stem: bool = True
+    flips: tuple[bool, bool] = (True, True)  # Whether augmentation may mirror x, and y.
     ssim: bool = True
     label: str = "majority"  # The fusion behind the first recurrence's label, and behind one-label methods'.
 

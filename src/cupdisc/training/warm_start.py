@@ -15,7 +15,7 @@ from cupdisc.progress import log
 from cupdisc.task import Task
 from cupdisc.training.networks import Networks
 
-ENCODER, LOCATOR = "method.encoder.", "locator."
+ENCODER, LOCATOR = "method.encoder.backbone.", "locator."
 
 
 def same_task(card: modelfile.Card, task: Task) -> bool:

@@ -42,8 +42,8 @@ class FundusRecipe(Recipe):
         ratios = [case.quantities(rater)["vcdr"] for rater, grading in case.gradings.items() if grading.graded[1]]
         return 1.5 if ratios and np.mean(ratios) >= LARGE_CUP else 1
 
-    def warp(self, size: int, rng: Generator) -> Floats:
-        places = affine(plain_places(size), rng, turn=0.25, zoom=0.15, stretch=0.055, shift=0.03, flips=(True, True))
+    def warp(self, size: int, flips: tuple[bool, bool], rng: Generator) -> Floats:
+        places = affine(plain_places(size), rng, turn=0.25, zoom=0.15, stretch=0.055, shift=0.03, flips=flips)
         places = wobble(places, rng, 0.0075)
         if rng.random() < 0.5:
             # Swell or shrink the disc's inside, so that the network cannot get by on the usual cup size.

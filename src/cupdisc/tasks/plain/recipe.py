@@ -1,4 +1,4 @@
-"""How plain structures are trained: on whole pictures, at the least size that keeps the smallest structure's detail."""
+"""How plain structures are trained: on whole pictures, at the least size that keeps the thinnest one's detail."""
 
 import math
 from collections.abc import Sequence
@@ -7,55 +7,39 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from cupdisc.datasets.cases import Case, open_record
-from cupdisc.datasets.records import Findings, Record
+from cupdisc.datasets.cases import Case
+from cupdisc.datasets.records import Record
 from cupdisc.geometry import Crop, Floats, Pixels
-from cupdisc.nn.architecture import Architecture
-from cupdisc.parallel import in_parallel
+from cupdisc.tasks.plain.layout import Layout
 from cupdisc.training.augmentation.warps import affine, plain_places
 from cupdisc.training.recipe import Recipe
+from cupdisc.training.settings import Settings
 
-MOST_SAMPLED = 100
-WANTED_THICKNESS = 12  # In cells, for the thinnest structure.
+WANTED_THICKNESS = 18  # In the network's pixels, for the thinnest structure.
 LEAST_SIZE, MOST_SIZE = 96, 512
-WIDTHS = (96, 64, 32, 24, 12, 8)
+WIDTHS = (96, 64, 48, 32, 16)  # Down to cells of two pixels.
 
 
 class PlainRecipe(Recipe):
-    def architecture(self, shape: Architecture, records: Sequence[Record]) -> Architecture:
-        sample = records[:: 1 + len(records) // MOST_SAMPLED]
-        cases = [found for found in in_parallel(_sizes, sample) if found]
-        if not cases:  # The data set's check says why.
-            return shape
-        longest = float(np.median([side for side, _ in cases]))
-        shares = np.ma.masked_equal([thickness for _, each in cases for thickness in each], 0)
-        cells = min(WANTED_THICKNESS / float(np.ma.median(shares, 0).filled(1).min()), longest)
-        size = 32 * math.ceil(min(max(cells, LEAST_SIZE), MOST_SIZE) / 32)
-        widths = (*shape.widths, shape.widths[-1] // 2) if len(shape.widths) == len(WIDTHS) - 1 else WIDTHS
-        return replace(
-            shape, size=size, widths=widths, separable=False, presence=True, positional=True, standardise=False
-        )
+    def fitted(self, settings: Settings, records: Sequence[Record]) -> Settings:
+        if not (layout := Layout.of(records)):  # The data set's check says why.
+            return settings
+        pixels = min(WANTED_THICKNESS / layout.thinnest, layout.longest_side)
+        size, shape = 32 * math.ceil(min(max(pixels, LEAST_SIZE), MOST_SIZE) / 32), settings.shape
+        widths = shape.widths if len(shape.widths) == len(WIDTHS) else WIDTHS
+        shape = replace(shape, size=size, widths=widths, separable=False, presence=True, detail=True, standardise=False)
+        return replace(settings, shape=shape, flips=layout.symmetric)
 
     def crop(self, case: Case) -> Crop:
         return case.photo.square
 
-    def warp(self, size: int, rng: Generator) -> Floats:
+    def warp(self, size: int, flips: tuple[bool, bool], rng: Generator) -> Floats:
         # People often centre what they want outlined, and the network should be able to see that.
-        shift = 0.03 * (rng.random() < 0.25)
-        return affine(plain_places(size), rng, turn=0.25, zoom=0.12, stretch=0.03, shift=shift, flips=(False, False))
+        shift, turn = 0.03 * (rng.random() < 0.25), 1 if all(flips) else 0.15
+        return affine(plain_places(size), rng, turn=turn, zoom=0.1, stretch=0.03, shift=shift, flips=flips)
 
     def recolour(self, picture: Pixels, rng: Generator) -> Pixels:
         """Gently, and in step with the picture's own contrast, as values may have units."""
-        mean, spread = picture.mean(), picture[::4, ::4].std()
-        noise = rng.standard_normal((*picture.shape[:2], 1), np.float32) * rng.uniform(0, 0.05)
-        return ((picture - mean) * rng.normal(1, 0.05) + mean + spread * (noise + rng.normal(0, 0.05))).astype(
-            np.float32
-        )
-
-
-def _sizes(record: Record) -> tuple[int, list[Floats]] | None:
-    """The picture's longer side, and for each rater each structure's thickness as a share of it: 0 if absent."""
-    if not (case := open_record(record, Findings())):
-        return None
-    side = max(case.shape)
-    return side, [2 * np.maximum(one.levels[0].max((1, 2)), 0) / side for one in case.gradings.values()]
+        mean, spread = float(picture.mean()), float(picture[::4, ::4].std())
+        noise = rng.standard_normal((*picture.shape[:2], 1), np.float32) * rng.uniform(0, 0.03)
+        return (picture - mean) * rng.normal(1, 0.05) + mean + spread * (noise + rng.normal(0, 0.05))

@@ -26,6 +26,7 @@ class Crops:
     recipe: Recipe
     shape: Architecture
     raters: Sequence[str]
+    flips: tuple[bool, bool]
 
     def batch(self, examples: Sequence[Example], rng: Generator | None) -> Batch:
         pictures, labels, grid = [], [], self.shape.grid
@@ -49,7 +50,7 @@ class Crops:
         return as_tensor([self._crop(patch, rng)[0] for patch in patches])
 
     def _crop(self, patch: Pixels, rng: Generator | None) -> tuple[Pixels, Floats]:
-        places = self.recipe.warp(self.shape.size, rng) if rng else plain_places(self.shape.size)
+        places = self.recipe.warp(self.shape.size, self.flips, rng) if rng else plain_places(self.shape.size)
         picture = look_up(patch, self.recipe.margin, places)
         return self.recipe.recolour(picture, rng) if rng else picture, places
 

@@ -5,7 +5,7 @@ from torch import Tensor
 
 from cupdisc.nn.blocks import enlarge
 from cupdisc.nn.expertness import plausibility_loss
-from cupdisc.nn.losses import cross_entropy, mean_where, outline_loss, ssim_loss
+from cupdisc.nn.losses import cross_entropy, energy_loss, mean_where, outline_loss, ssim_loss
 from cupdisc.nn.presence import is_drawn
 from cupdisc.nn.recurrence import Evidence, First, Outlines, Panel, Recurrent
 from cupdisc.nn.self_fusion import vote
@@ -15,7 +15,8 @@ from cupdisc.training.methods.base import Method, Reading
 SSIM_WEIGHT = 0.5
 EVIDENCE_WEIGHT = 0.5
 PLAUSIBILITY_WEIGHT = 0.2
-PRESENCE_WEIGHT = 0.3
+PRESENCE_WEIGHT = 0.6
+ENERGY_WEIGHT = 2.0
 EMPTY_WEIGHT = 0.03  # Of an empty outline on the shape, where presence is judged apart.
 SHOWN_PHOTOS = 3  # Of each batch.
 SLIPPED_SHARE = 0.15
@@ -39,6 +40,9 @@ class SelfCalibrated(Method):
         graders = Panel(who, batch.graded)
         loss = self._converging_loss(network.first_consensus(first, graders), batch.label, graders)
         loss = loss + 2 * self._diverging_loss(first.raters, batch, steadiness[..., 0, 0])
+        if network.judges_presence:
+            drew = batch.graded * steadiness[..., 0, 0] * is_drawn(batch.drawn)[..., 0, 0]
+            loss = loss + ENERGY_WEIGHT * energy_loss(first.raters.shapes, batch.drawn, drew)
         if network.recurrences == 1:
             return loss
         with torch.no_grad():
@@ -94,7 +98,7 @@ class SelfCalibrated(Method):
         later = [network.predicted_consensus(first, asked).logits] * (network.recurrences - 1)
         return Reading(
             torch.stack([network.first_consensus(first, asked).logits, *later], 1),
-            first.raters.logits[:, None],
+            network.as_drawn(first.raters)[:, None],
             network.steadiness_of(asked.who).expand_as(first.raters.shapes),
             first.common,
         )
@@ -104,7 +108,7 @@ class SelfCalibrated(Method):
         first = network.first(network.converging.embed(encoded), panel.who)
         steps = network.later(first, panel, evidence, offset)
         consensus = [network.first_consensus(first, panel).logits + offset, *(step.consensus.logits for step in steps)]
-        raters = [first.raters.logits + offset[:, None], *(step.raters.logits for step in steps)]
+        raters = [network.as_drawn(first.raters) + offset[:, None], *(network.as_drawn(step.raters) for step in steps)]
         return Reading(torch.stack(consensus, 1), torch.stack(raters, 1), steps[-1].expertness, first.common)
 
 
