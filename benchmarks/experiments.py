@@ -111,7 +111,8 @@ def careless(data, work):
         first, last = scores["careless"].mean(0)[[0, -1]]
         print(
             *pair,
-            f"careless: {first:.2f} at recurrence 1, {last:.2f} at 4; left out: {scores['left out'][:, -1].mean():.2f};",
+            f"careless: {first:.2f} at recurrence 1, {last:.2f} at 4;",
+            f"left out: {scores['left out'][:, -1].mean():.2f};",
             f"difference {ranged((scores['careless'] - scores['left out'])[:, -1])}",
             flush=True,
         )

@@ -4,16 +4,19 @@ import subprocess
 import sys
 import time
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from PIL import Image
 
 import cupdisc
-from cupdisc import SyntheticRater
+from cupdisc import SyntheticRater, modelfile
 from cupdisc.modelfile import read_card
 from cupdisc.training import loop
+from cupdisc.training.lock import locked
 from cupdisc.training.methods import SelfCalibrated
 from helpers import converted, overlap, rows, run, write
 
@@ -61,17 +64,90 @@ def test_evaluate_says_which_photos_the_model_has_seen(eyes, trained, tmp_path):
     ][0]
 
 
-def test_self_fusion_trusts_the_exact_rater_most(eyes, trained, tmp_path):
-    cupdisc.fuse(eyes, tmp_path / "fused", method="self", model=trained)
-    weights = {
-        name: np.mean([float(row["weight_cup"]) for row in rows(tmp_path / "fused/raters.csv") if row["rater"] == name])
-        for name in ("exact", "generous", "strict")
-    }
-    assert max(weights, key=weights.get) == "exact"
-    study = cupdisc.compare_raters(eyes, tmp_path / "raters", model=trained)
-    assert max(study.raters[:3], key=lambda row: row["expertness"])["rater"] == "exact"
-    with pytest.raises(cupdisc.InputError, match="model that knows"):
-        cupdisc.fuse(eyes, tmp_path / "other", method="self")
+def drawn_by(eyes, photo, rater):
+    return np.asarray(Image.open(eyes.parent / f"masks/{photo.stem}-{rater}.png"))
+
+
+def with_cup_moved(labels, columns):
+    return ((labels > 0) * (1 + np.roll(labels == 2, columns, 1))).astype(np.uint8)
+
+
+def test_real_outlines_move_the_consensus_and_a_slipped_one_is_set_aside(eyes, trained):
+    model, photo = cupdisc.load(trained), unseen(eyes)[1][0]
+    exact, plain = drawn_by(eyes, photo, "exact"), model.predict(photo)
+    nudged = with_cup_moved(exact, 2)
+    everyone = model.predict(photo, drawn=dict.fromkeys(plain.raters, nudged))
+    assert overlap(everyone.mask == 2, nudged == 2) > max(0.96, overlap(plain.mask == 2, nudged == 2))
+    stranger = model.predict(photo, drawn={"new": nudged})
+    assert overlap(stranger.mask == 2, nudged == 2) > overlap(plain.mask == 2, nudged == 2)
+    slipped = model.predict(photo, drawn={"exact": exact, "strict": with_cup_moved(exact, 22)})
+    assert slipped.expertness["strict"]["cup"] < 0.5 < slipped.expertness["exact"]["cup"]
+    assert overlap(slipped.mask == 2, exact == 2) > 0.92
+    assert model.predict(photo, drawn={}).row() == plain.row()
+    with pytest.raises(cupdisc.InputError, match="one rater of its own"):
+        model.predict(photo, drawn={"exact": exact, "eyes/exact": exact})
+
+
+def test_self_fusion_needs_no_torch_and_makes_up_for_absent_raters(eyes, trained, tmp_path):
+    shutil.copytree(eyes.parent, tmp_path / "eyes")
+    lines = eyes.read_text("utf-8-sig").splitlines()
+    alone = write(tmp_path / "eyes/manifest.csv", "\n".join([lines[0], *(one for one in lines if ",generous," in one)]))
+    call = f"import sys, cupdisc; cupdisc.fuse({str(alone)!r}, 'out', method='self', model={str(trained)!r})"
+    assert subprocess.check_output(
+        [sys.executable, "-c", f"{call}; print('torch' in sys.modules)"], cwd=tmp_path
+    ).split() == [b"False"]
+    ratios = [
+        (fused == 2).sum() / (np.asarray(Image.open(eyes.parent / f"truth/{stem}.png")) == 2).sum()
+        for (stem, _), fused in converted(tmp_path / "out/manifest.csv").items()
+    ]
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)  # The generous rater's own cups are 1.4 times too large.
+
+
+def test_discs_alone_tune_a_model_which_keeps_its_cups_and_its_locator(few_eyes, tmp_path, model):
+    shutil.copytree(few_eyes.parent, tmp_path / "eyes")
+    lines = [f"{row['photo']},a,{row['mask']},ungraded" for row in rows(few_eyes) if row["rater"] == "exact"]
+    discs = write(tmp_path / "eyes/manifest.csv", "\n".join(["photo,rater,mask,cup", *lines]))
+    done = run("train", discs, "--out", tmp_path / "m", "--epochs", 40)
+    assert done.returncode == 0 and "Nobody graded the cup" in done.stderr and "only 40 steps" in done.stderr
+    photo = unseen(few_eyes)[0][0]
+    before, after = (one.predict(photo).measurements for one in (model, cupdisc.load(tmp_path / "m")))
+    assert after.vcdr == pytest.approx(before.vcdr, abs=0.06) and after.fovea_x == pytest.approx(before.fovea_x, abs=1)
+    with pytest.raises(cupdisc.InputError, match="Nobody graded the cup"):
+        cupdisc.train(discs, tmp_path / "other", init="imagenet")
+
+
+def test_a_format_1_model_of_another_shape_serves_for_init(few_eyes, tmp_path, caplog):
+    old = Path(__file__).parents[1] / "formats/1/model.cupdisc"
+    card = cupdisc.train(few_eyes, tmp_path / "m", init=old, epochs=30, adapt_to=few_eyes.parent / "photos")
+    assert card.settings["shape"]["size"] == 64 and card.scores["few"]["dice_disc"] > 95
+    assert card.settings["ungraded_photos"] == 6  # Not the copies of validation and test photos.
+    assert "start afresh" in caplog.text and "plausibility" in caplog.text
+
+
+def test_a_starting_model_that_lacks_its_encoders_weights_is_refused(few_eyes, tmp_path):
+    card = read_card(modelfile.BUNDLED)
+    weights = safetensors.torch.load(modelfile.read_part(modelfile.BUNDLED, card, modelfile.WEIGHTS))
+    del weights["method.encoder.backbone.conv_stem.weight"]
+    modelfile.write_model(tmp_path / "bad", card, {modelfile.WEIGHTS: safetensors.torch.save(weights)})
+    with pytest.raises(cupdisc.InputError, match="lacks weights of the encoder"):
+        cupdisc.train(few_eyes, tmp_path / "m", init=tmp_path / "bad", epochs=1)
+
+
+def test_a_model_that_finds_no_disc_is_no_success(few_eyes, tmp_path):
+    with pytest.raises(cupdisc.InputError, match="refuses all 2 validation photos"):
+        cupdisc.train(few_eyes, tmp_path / "m", init="imagenet", epochs=1)
+
+
+def test_a_second_run_with_the_same_out_is_refused(few_eyes, tmp_path):
+    with locked(tmp_path / "m"), pytest.raises(cupdisc.InputError, match="another run"):
+        cupdisc.train(few_eyes, tmp_path / "m", epochs=1)
+
+
+def test_a_test_photo_saved_again_into_train_stops_training(few_eyes, tmp_path):
+    folder = shutil.copytree(few_eyes.parent, tmp_path / "eyes")
+    Image.open(folder / "photos/eye0004.jpg").save(folder / "photos/eye0000.jpg", quality=70)
+    with pytest.raises(cupdisc.InputError, match="a copy of it"):
+        cupdisc.train(folder, tmp_path / "m", epochs=1)
 
 
 def test_diag_leans_towards_the_diagnosis(eyes, tmp_path):
@@ -109,6 +185,7 @@ def test_a_seed_repeats_a_run_even_across_a_stop(few_eyes, tmp_path, monkeypatch
         train("b", seed=1)
     with pytest.raises(cupdisc.InputError, match="--resume"):
         train("b", epochs=9)
+    monkeypatch.setattr(loop, "loader_workers", lambda device: int(os.name == "posix"))  # As beside a GPU.
     assert train("b", resume=True) == unbroken != train("c", seed=1)
     assert not list(tmp_path.glob("*.checkpoint"))
 

@@ -7,12 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from cupdisc import modelfile
-from cupdisc.geometry import Crop, Floats, Pixels, filled
+from cupdisc.geometry import Crop, Floats, Mask, Pixels, filled
 from cupdisc.images.photo import Photo
 from cupdisc.inference.runtime import Graph, as_batch
 from cupdisc.task import Task
 
 OUTSIDE = -1.0  # The highest logit left to a stray island.
+NOWHERE = -8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Passes:
     """Passes over one picture, to be averaged. The first, which the recurrences carry on from, is not flipped."""
 
     each: Sequence[Pass]
+    padding: Mask | None = None  # (h, w): cells in which nothing may be outlined.
 
     @property
     def main(self) -> Pass:
@@ -88,6 +90,8 @@ class Segmenter:
     def tidied(self, passes: Passes, consensus: Floats, raters: Floats, weights: Floats) -> Segmentation:
         """With the structures nested and solid, where the task says that they are."""
         task = self.task
+        if passes.padding is not None:
+            consensus[..., passes.padding] = raters[..., passes.padding] = NOWHERE
         for inner in range(len(task.structures)):
             if task.nested and inner:
                 for logits in (consensus, raters):

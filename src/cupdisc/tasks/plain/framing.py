@@ -12,7 +12,15 @@ class WholePicture:
     least_side: int | None = None
 
     def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
-        return Framed(Passes([segmenter.first_pass(photo, photo.square)]))
+        square = photo.square
+        first = segmenter.first_pass(photo, square)
+        cell = square.side / first.logits.shape[-1]
+        starts = cell * np.arange(first.logits.shape[-1])
+        rows, columns = (
+            (edge + starts + cell <= 0) | (edge + starts >= length)
+            for edge, length in ((square.top, photo.height), (square.left, photo.width))
+        )
+        return Framed(Passes([first], padding=rows[:, None] | columns))
 
     def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:
         """An absent structure is an answer like any other, so soft outlines lower the quality but ask for no review."""

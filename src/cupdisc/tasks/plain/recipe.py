@@ -42,4 +42,5 @@ class PlainRecipe(Recipe):
         """Gently, and in step with the picture's own contrast, as values may have units."""
         mean, spread = float(picture.mean()), float(picture[::4, ::4].std())
         noise = rng.standard_normal((*picture.shape[:2], 1), np.float32) * rng.uniform(0, 0.03)
-        return (picture - mean) * rng.normal(1, 0.05) + mean + spread * (noise + rng.normal(0, 0.05))
+        changed = (picture - mean) * rng.normal(1, 0.05) + mean + spread * (noise + rng.normal(0, 0.05))
+        return changed.astype(picture.dtype)
