@@ -1,6 +1,8 @@
 """The page in Chromium, and what is on disk afterwards."""
 
+import io
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -10,7 +12,7 @@ import psutil
 import pytest
 from PIL import Image
 from plain_helpers import LEFT, MIDDLE, mask, opened, picture
-from playwright.sync_api import expect
+from playwright.sync_api import expect, sync_playwright
 
 import cupdisc
 from cupdisc.api.predict import EXAMPLE
@@ -29,7 +31,7 @@ class Tab:
             self.page.keyboard.press(key)
 
     def click(self, name):
-        self.page.get_by_role("button", name=name).click()
+        self.page.get_by_role("button", name=re.compile(rf"(?<!\w){re.escape(name)}")).click()
 
     def shows(self, name):
         expect(self.page.locator("#photo[aria-busy=false] h1")).to_have_text(name)
@@ -41,8 +43,8 @@ class Tab:
         expect(self.page.locator("#grid .caption span")).to_have_text(list(names))
 
     def on_screen(self, x, y):
-        script = "([x, y]) => new DOMPoint(x, y).matrixTransform(document.querySelector('#stage svg').getScreenCTM()).toJSON()"
-        found = self.page.evaluate(script, [float(x), float(y)])
+        script = "(svg, [x, y]) => new DOMPoint(x, y).matrixTransform(svg.getScreenCTM()).toJSON()"
+        found = self.page.locator("#stage svg").evaluate(script, [float(x), float(y)])
         return found["x"], found["y"]
 
     def drag(self, *points, release=True):
@@ -54,9 +56,20 @@ class Tab:
         if release:
             self.page.mouse.up()
 
+    def pixels(self):
+        return np.asarray(Image.open(io.BytesIO(self.page.locator("#stage").screenshot())).convert("RGB"), int)
+
     def ring(self, structure):
         path = self.page.locator(f"#stage [data-layer=structure{structure}] path").last.get_attribute("d")
         return np.array([point.split(",") for point in path.strip("MZ").split()], float)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
@@ -102,10 +115,9 @@ def test_a_run_is_reviewed_by_mouse_and_survives_a_kill(study, serve, tab):
     expect(page.locator("#related .caption span")).to_have_text(["Right · 1", "Left · 2"])
     expect(ann.ratio).to_have_text(f"{float(before['left.jpg']['vcdr']):.2f}")
 
-    stage = page.locator("#stage")
-    plain = np.asarray(Image.open(save_shot(stage, study)).convert("RGB"), int)
+    plain = ann.pixels()
     page.get_by_label("Red-free").check(), page.get_by_label("Brightness").fill("4")
-    lit = np.asarray(Image.open(save_shot(stage, study)).convert("RGB"), int)
+    lit = ann.pixels()
     assert (
         np.median(np.ptp(lit, 2)) == 0 < np.median(np.ptp(plain, 2)) and lit[..., 1].mean() > plain[..., 1].mean() + 15
     )
@@ -123,7 +135,7 @@ def test_a_run_is_reviewed_by_mouse_and_survives_a_kill(study, serve, tab):
     ann.press("y"), ann.says("values", "model")
     shown = ann.ratio.inner_text()
     ann.click("Save the correction"), ann.shows("right.jpg")
-    ann.click("Exclude"), page.get_by_label("Another reason").fill(MARKUP), ann.press("Enter")
+    ann.click("Exclude"), page.get_by_label("Another reason").press_sequentially(f"1 {MARKUP}"), ann.press("Enter")
     expect(page.locator("#grid .badge")).to_have_text(["Corrected", "Excluded"])
     ann.click("Accept these 1"), ann.says("done", "3 of 4")
     kill(server)
@@ -139,11 +151,6 @@ def test_a_run_is_reviewed_by_mouse_and_survives_a_kill(study, serve, tab):
     assert float(after["left.jpg"]["vcdr"]) == pytest.approx(float(shown), abs=0.0051)
     assert after["right.jpg"]["decided_by"] == MARKUP and MARKUP in after["right.jpg"]["reason"]
     assert after["later.jpg"].items() >= before["later.jpg"].items()
-
-
-def save_shot(element, folder):
-    element.screenshot(path=folder / "shot.png")
-    return folder / "shot.png"
 
 
 def test_a_run_is_reviewed_by_keyboard_alone_and_an_edit_outlives_its_server(study, serve, tab):

@@ -73,7 +73,8 @@ def test_decisions_reach_rows_participants_masks_and_report_and_undo_takes_them_
     assert [after["right.jpg"][name] for name in ("status", "vcdr", "mask")] == ["excluded", "", ""]
     assert not (run / before["right.jpg"]["mask"]).exists()
     first = table(run, "participants.csv")["71"]
-    assert (first["vcdr_left"], first["vcdr_right"], table(run, "change.csv") != {}) == ("0.8000", "", True)
+    assert (first["vcdr_left"], first["vcdr_right"]) == ("0.8000", "")
+    assert "0.8000" in rows(run / "change.csv")[0].values()
     assert "Ann" in (run / "report.html").read_text("utf-8")
     assert [Path(row["photo"]).name for row in rows(run / "review/manifest.csv")] == ["left.jpg", "blank.png"]
     assert desk.queue(Filters(measure="vcdr", low=0.79)) == desk.queue(Filters(sort="vcdr", reverse=True))[:2]

@@ -65,12 +65,16 @@ def write_results(journal: Journal, *, tables: bool = True, share: bool = False)
     from cupdisc.review.overlay import overlay  # It loads the readers of masks, which a plain run does without.
 
     with overlay(journal, task) as decided:
-        return _write(journal, task, decided, tables or bool(decided), share)
+        return _write(journal, task, decided, tables or bool(decided.columns), share)
 
 
 def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool, share: bool) -> Summary:
     out, options = journal.folder, journal.options
     tabulation, names, own = task.tabulation(), table_names(task), options["own_columns"]
+    if tables:
+        check_tables(journal, names)
+    if decided:
+        decided.settle()
     own_row: RowOf = decided.row if decided else lambda record: record.row
     held = list(islice(journal.records(), MOST_HELD))
 
@@ -84,7 +88,6 @@ def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool
 
     cohort = tabulation.cohort(rows, own)
     if tables:
-        check_tables(journal, names)
         columns = dict.fromkeys([*tabulation.columns, *(decided.columns if decided else ())])
         found: dict[str, Table] = {TABLE: (list(columns | dict.fromkeys(own)), rows()), **cohort.tables}
         if theirs := dict.fromkeys(column for record in journal.earlier() for column in record.about):

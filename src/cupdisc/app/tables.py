@@ -7,7 +7,8 @@ import threading
 import time
 from pathlib import Path
 
-from cupdisc.review.ledger import Ledger
+from cupdisc.errors import InputError, explain
+from cupdisc.review.ledger import REVIEW, Ledger
 from cupdisc.review.overlay import PUBLISHED
 
 SECONDS_TO_GATHER = 1.0
@@ -26,7 +27,9 @@ class Tables:
 
     @property
     def behind(self) -> bool:
-        return bool(self.run) and (self.ledger.noted(PUBLISHED) or 0) < self.ledger.last
+        return bool(self.run) and any(
+            one.track == REVIEW for one in self.ledger.since(self.ledger.noted(PUBLISHED) or 0)
+        )
 
     def start(self) -> None:
         """They may be behind from the start, if the last server was killed."""
@@ -49,7 +52,10 @@ class Tables:
                 return
             self._asked.clear()
             began = time.monotonic()
-            self._write()
+            try:
+                self._write()
+            except (InputError, OSError) as error:
+                self.trouble = explain(error)
             if self._stopping.wait(REST * max(time.monotonic() - began - SECONDS_UNNOTICED, 0)):
                 return
 

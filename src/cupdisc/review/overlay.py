@@ -27,6 +27,8 @@ class Overlay(Rows):
     def __init__(self, journal: Journal, task: Task, ledger: Ledger) -> None:
         super().__init__(task, ledger, journal.options)
         self.journal = journal
+        model = (f"model_{name}" for name in task.quantities)
+        self.columns = ["decision", "decided_by", "decided_at", *model] if ledger.keys(REVIEW) else []
         self._in_the_way: set[int | None] = set()
 
     def row(self, record: Record) -> dict[str, Any]:
@@ -83,13 +85,12 @@ class Overlay(Rows):
 
 
 @contextmanager
-def overlay(journal: Journal, task: Task) -> Iterator[Overlay | None]:
-    """Write the run's results inside it. It gives None if no photo has been reviewed yet."""
+def overlay(journal: Journal, task: Task) -> Iterator[Overlay]:
+    """Write the run's results inside it, after `settle`. No other process does so meanwhile."""
     folder = journal.folder / FOLDER
     with closing(sqlite3.connect(folder / ".writing", SECONDS_TO_WAIT, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")  # The system frees it if we die.
         with closing(Ledger(folder)) as ledger:
-            laid, last = Overlay(journal, task, ledger), ledger.last
-            laid.settle()
-            yield laid if ledger.keys(REVIEW) else None
+            last = ledger.last
+            yield Overlay(journal, task, ledger)
             ledger.note(PUBLISHED, last)

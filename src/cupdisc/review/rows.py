@@ -37,7 +37,6 @@ class Rows:
     def __init__(self, task: Task, ledger: Ledger, options: Mapping[str, Any]) -> None:
         self.task, self.ledger, self.has_masks = task, ledger, "masks" in options["exports"]
         self.tabulation = task.tabulation()
-        self.columns = ["decision", "decided_by", "decided_at", *(f"model_{name}" for name in task.quantities)]
 
     def row(self, record: Record) -> dict[str, Any]:
         row, reading = record.row, record.reading or {}

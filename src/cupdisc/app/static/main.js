@@ -115,4 +115,4 @@ $("model").onclick = () => seen() && (reviewing && desk.required ? editor.use("m
 $("unsaved").onclick = () => attempt(() => openPhoto(photo.drafts.keys().next().value));
 queue.addEventListener("change", openSheet);
 watchProgress(() => (begun ? note("Every photo's raters are now compared. Change a filter to sort again.") : attempt(reload)));
-attempt(() => reload().then(listChoices));
+attempt(() => reload().then(() => sheet.drawn).then(listChoices));

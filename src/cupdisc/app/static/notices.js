@@ -39,7 +39,9 @@ export function ask(title, text, choices, typed) {
   };
   fill(dialog, h("h2", { id: "asked" }, title), text && h("p", {}, text), h("div", { class: "choices" }, buttons),
     input && h("form", { onsubmit: submit }, input), button("Cancel", "Esc", () => answer(""), { class: "quiet" }));
-  dialog.onkeydown = event => event.target !== input && buttons[event.key - 1]?.click();
+  dialog.onkeydown = event => {
+    if (event.target !== input) buttons[event.key - 1]?.click();
+  };
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise(resolve => (dialog.onclose = () => resolve(dialog.returnValue)));

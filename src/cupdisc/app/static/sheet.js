@@ -37,7 +37,7 @@ export class Sheet {
     $("page").textContent = keys.length ? `${count(this.#first + 1)}–${count(this.#first + keys.length)} of ${count(queue.keys.length)}` : "";
     this.#point(!typing);
     this.#offer();
-    Promise.all(keys.map((key, index) => this.#draw(elements[index], key, tiles))).then(() => {
+    this.drawn = Promise.all(keys.map((key, index) => this.#draw(elements[index], key, tiles))).then(() => {
       if (tiles === this.#tiles && !$("sheet").hidden) queue.prepare("tile", queue.keys.slice(this.#first + keys.length).slice(0, keys.length));
     });
   }
