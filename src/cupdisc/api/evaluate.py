@@ -16,6 +16,7 @@ from cupdisc.datasets.writing import files_read
 from cupdisc.errors import InputError
 from cupdisc.evaluation import job
 from cupdisc.evaluation.differences import Difference
+from cupdisc.evaluation.summary import OF_A_RATER
 from cupdisc.files import Paths, claim_folder, write_json
 from cupdisc.images.fingerprint import Seen, fingerprint
 from cupdisc.modelfile import Card
@@ -137,7 +138,7 @@ def _write(
         for photo, row in zip(evaluation.photos, evaluation.rows, strict=True)
     ]
     columns = dict.fromkeys(key for row in rows for key in row)
-    write_table(out / "scores.csv", sorted(columns, key=lambda key: ":" in key), rows)
+    write_table(out / "scores.csv", sorted(columns, key=lambda key: OF_A_RATER in key), rows)
     summary = baseline.summary
     if differences:
         changes = [row for difference in differences for row in difference.rows()]

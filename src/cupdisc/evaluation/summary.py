@@ -7,6 +7,8 @@ from cupdisc.datasets.records import Record
 from cupdisc.metrics import bootstrap
 from cupdisc.people import loosely
 
+OF_A_RATER = ":dice_"  # Between a rater and a structure, in a column's name.
+
 Row = Mapping[str, Any]
 
 
@@ -32,11 +34,11 @@ def _known(value: object) -> bool:
 def by_rater(summary: Mapping[str, dict[str, float]]) -> dict[str, dict[str, dict[str, float]]]:
     raters: dict[str, dict[str, dict[str, float]]] = {}
     for column in sorted(summary):
-        rater, _, name = column.rpartition(":")
-        if rater:
-            raters.setdefault(rater, {})[name] = summary[column]
+        rater, _, structure = column.partition(OF_A_RATER)
+        if structure:
+            raters.setdefault(rater, {})[f"dice_{structure}"] = summary[column]
     return raters
 
 
 def without_raters(summary: Mapping[str, dict[str, float]]) -> dict[str, dict[str, float]]:
-    return {name: values for name, values in summary.items() if ":" not in name}
+    return {name: values for name, values in summary.items() if OF_A_RATER not in name}
