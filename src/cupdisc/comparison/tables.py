@@ -93,9 +93,9 @@ def _recurrences(scores: Scores, references: Sequence[str], columns: Sequence[st
     ]
     note = (
         "Each rater's head against that rater, and the consensus against each reference. Unsure pixels have a chance "
-        "from 0.1 to 0.9, as a share of the structure. Where real outlines are shown to the model, the raters take "
-        "turns; the majority includes them, and the others' majority does not. "
-        f"Last minus first: {PAIRED.lower()}"
+        "from 0.1 to 0.9, as a share of the structure. In the rows with outlines shown to the model, the raters take "
+        'turns, and "all but" is the majority of those who are not shown. The last column is paired, with its 95% '
+        "bootstrap interval, which does not include the luck of the seed."
     )
     headings = ["against", *(f"recurrence {step + 1}" for step in range(steps)), "last minus first"]
     return Table("table1", "Table 1: the recurrences", note, headings, rows)

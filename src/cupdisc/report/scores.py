@@ -139,7 +139,7 @@ class ScoreSheet:
         for photo in sorted(self.evaluation.photos, key=lambda photo: photo.shortfall, reverse=True)[:WORST_SHOWN]:
             if case := open_record(photo.record, Findings()):
                 view = view_of_case(case, {raters[rater]: one for rater, one in case.gradings.items()}, photo.outline)
-                dice = ", ".join(f"{name} {number(value, 1)}" for name, value in photo.dice.items())
+                dice = ", ".join(f"{name}\N{NO-BREAK SPACE}{number(value, 1)}" for name, value in photo.dice.items())
                 caption = f"Dice: {dice}." + f" {capital(photo.status)}." * (photo.status != "ok")
                 name, shown = names[photo.record.photo], list(raters.values())
                 cards.append(card_of(self.reporting, view, name, caption, ours=self.ours, everyone=shown))
