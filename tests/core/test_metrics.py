@@ -8,8 +8,15 @@ from scipy import stats
 from scipy.spatial import distance
 
 from cupdisc.evaluation.agreement import icc, rater_effects, student_95
-from cupdisc.inference.interval import interval, noise_factor
-from cupdisc.metrics import bootstrap, boundary_distance, calibration_error, dice, energy_distance, soft_dice
+from cupdisc.metrics import (
+    bootstrap,
+    boundary_distance,
+    calibration_error,
+    dice,
+    energy_distance,
+    soft_dice,
+    unsure_share,
+)
 from helpers import oval
 
 masks = arrays(bool, (5, 6))
@@ -55,15 +62,9 @@ def test_bootstrap_matches_the_normal_interval_and_resamples_groups_whole():
         assert found["high"] - found["low"] == pytest.approx(2 * 1.96 * stats.sem(values), rel=0.08)
 
 
-def test_the_interval_of_one_rater_is_the_logistic_one():
-    assert interval(0.5, np.array([0.5]), np.array([0.02])) == pytest.approx(
-        stats.logistic(0.5, 0.02).interval(0.9), abs=1e-3
-    )
-
-
-def test_the_conformal_factor_takes_the_rank_that_guarantees_coverage():
-    assert noise_factor(list(range(1, 20))) == pytest.approx(18 / np.log(19))
-    assert noise_factor([0.01] * 3) > noise_factor([0.01] * 30)
+def test_the_unsure_share_is_of_the_pixels_inside_and_unknown_without_any():
+    assert unsure_share(np.array([0.05, 0.3, 0.6, 0.95, 1, 1])) == 2 / 4
+    assert np.isnan(unsure_share(np.array([0.3, 0.3])))
 
 
 def table_of(rng, photos, biases, noise=0.02):

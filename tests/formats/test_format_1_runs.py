@@ -25,9 +25,8 @@ def test_a_photo_is_drawn_from_its_mask_without_the_model(study, photo):
     (study / "model.cupdisc").unlink()
     page = cupdisc.draw_report(study / "run", photo.format(study=study)).read_text("utf-8")
     asked = page.partition("Asked for")[2].partition("<h2>")[0]
-    assert (
-        "<b>b/1.jpg</b><br>Ratio 0.55 (0.46 to 0.69)" in asked and "data:image/jpeg" in asked and '<path d="M' in asked
-    )
+    assert "<b>b/<wbr>1.jpg</b><br>Ratio 0.55 (0.46 to 0.69)" in asked
+    assert "data:image/jpeg" in asked and "data-paths='[\"M" in asked
     assert "generous" not in asked and page.count("<article") == 3
     assert (study / "run/measurements.csv").read_bytes() == (STORED / "run/measurements.csv").read_bytes()
 

@@ -269,5 +269,5 @@ def test_compare_writes_the_tables_and_carries_on(few_eyes, tmp_path):
     assert "recurrence 4" in rows(tmp_path / "table1.csv")[0] and "no-ssim & no & yes" in (
         tmp_path / "table3.tex"
     ).read_text("utf-8")
-    with pytest.raises(cupdisc.InputError, match="other data, epochs"):
+    with pytest.raises(cupdisc.InputError, match="other epochs"):
         cupdisc.compare(few_eyes, tmp_path, methods="cl", epochs=3)
