@@ -1,8 +1,9 @@
-"""Time each command and its Python function on a small and a large input, beside a peer where there is one.
+"""Time each command on a small and a large input, beside a peer where there is one.
 
-    python benchmarks/timings.py DATA [commands] [start] [cohort] [large] [staple]
+    python benchmarks/timings.py DATA [start] [cohort] [large] [commands] [staple] [training]
 
-DATA holds riga with its manifest. Run it on an idle machine, and read the ratios rather than the seconds.
+DATA holds riga with its manifest. All but `training` run by default. Run it on an idle machine, and read the ratios
+rather than the seconds.
 """
 
 import os
@@ -11,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+import urllib.request
 from dataclasses import replace
+from functools import partial
 from itertools import count, cycle, islice
 from pathlib import Path
 
@@ -28,6 +31,9 @@ from cupdisc.fusion import Drawings, staple
 from cupdisc.parallel import in_parallel
 
 COMMAND = Path(sys.executable).with_name("cupdisc")
+DEFAULT = ("start", "cohort", "large", "commands", "staple")
+SIZES = (16, 166)
+PLAIN = "organ,lesion"
 
 
 def seconds(job, *arguments, **options):
@@ -54,6 +60,31 @@ def watched(*command):
     return time.perf_counter() - start, peak / 1e6
 
 
+def opening(*command):
+    """The seconds until a review's page answers."""
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+        try:
+            address = next(word for line in process.stdout for word in line.split() if "//127.0.0.1:" in word)
+            direct = urllib.request.ProxyHandler({})
+            urllib.request.build_opener(direct, urllib.request.HTTPCookieProcessor()).open(address).read()
+            return time.perf_counter() - start
+        finally:
+            process.kill()
+
+
+def show(name, times):
+    print(f"{name:40}", *(f"{took:6.2f} s" for took in times))
+
+
+def decoding(photos, decode):
+    return seconds(lambda: sum(map(len, in_parallel(decode, photos.iterdir()))))
+
+
+def decode_jpeg(photo):
+    return simplejpeg.decode_jpeg(photo.read_bytes())
+
+
 class Timings:
     def __init__(self, data, work):
         self._work, self._numbers = work, count()
@@ -77,25 +108,52 @@ class Timings:
         )
         return photos / "manifest.csv"
 
+    def _each(self, name, inputs, *options):
+        """Time a command on each input, and return the seconds and the folders."""
+        outs = [self._new() for _ in inputs]
+        words = ([*name.split(), given, *options, "--out", out] for given, out in zip(inputs, outs, strict=True))
+        times = [watched(COMMAND, *(line[:-2] if line[0] == "check" else line))[0] for line in words]
+        show(name, times)
+        return times, outs
+
+    def _plain(self):
+        return [cupdisc.synthesise(self._new(), number, structures=PLAIN) for number in SIZES]
+
     def commands(self):
-        jobs = {
-            "predict": cupdisc.predict,
-            "check": lambda manifest, out: cupdisc.check(manifest),
-            "convert": cupdisc.convert,
-            "measure": cupdisc.measure_masks,
-            "raters": cupdisc.compare_raters,
-            "fuse --method staple": lambda manifest, out: cupdisc.fuse(manifest, out, method="staple"),
-            "evaluate --split all": lambda manifest, out: cupdisc.evaluate(manifest, out, split="all"),
-        }
-        manifests = {number: self._dataset(number) for number in (16, 166)}
-        for name, function in jobs.items():
-            for number, manifest in manifests.items():
-                shell, _ = watched(
-                    COMMAND, *name.split(), manifest, *([] if name == "check" else ["--out", self._new()])
-                )
-                python = seconds(function, manifest, self._new())
-                print(f"{name:22}{number:5} photos: command {shell:5.1f} s, Python {python:5.1f} s")
-        print(f"check, 1,660 photos: command {watched(COMMAND, 'check', self._dataset(1660))[0]:.1f} s")
+        manifests = [self._dataset(number) for number in SIZES]
+        print(f"{'Photos':40}", *(f"{number:8}" for number in SIZES))
+        predicting, runs = self._each("predict", manifests)
+        evaluating, _ = self._each("evaluate --split all", manifests)
+        for name in ("check", "convert", "measure", "raters", "fuse --method staple"):
+            self._each(name, manifests)
+        two = ["evaluate", "--split", "all", "--model", "bundled", "--predictions"]
+        pairs = zip(runs, manifests, strict=True)
+        show("evaluate, two at once", [watched(COMMAND, *two, *pair, "--out", self._new())[0] for pair in pairs])
+        show("report --share", [watched(COMMAND, "report", run, "--share")[0] for run in runs])
+        show("review, to its page", [opening(COMMAND, "review", run, "--rater", "a", "--no-browser") for run in runs])
+        show("synth", [watched(COMMAND, "synth", "--photos", size, "--out", self._new())[0] for size in SIZES])
+        plain = self._plain()
+        for name in ("check", "measure", "raters", "fuse --method staple"):
+            self._each(f"{name} --structures {PLAIN}", plain)
+        for name, function in {"predict": cupdisc.predict, "evaluate": partial(cupdisc.evaluate, split="all")}.items():
+            show(f"{name}, from Python", [seconds(function, manifest, self._new()) for manifest in manifests])
+        print(f"evaluate over predict: {evaluating[-1] / predicting[-1]:.2f} times")
+
+    def training(self):
+        """With what needs a model of the present format, or of plain structures. It takes minutes."""
+        eyes, plain = [cupdisc.synthesise(self._new(), number) for number in SIZES], self._plain()
+        for name, manifests in {"eyes": eyes, PLAIN: plain}.items():
+            print(f"{f'Synthetic {name}':40}", *(f"{number:8}" for number in SIZES))
+            models = [self._new().with_suffix(".cupdisc") for _ in manifests]
+            pairs = zip(manifests, models, strict=True)
+            show(
+                "train, an epoch",
+                [watched(COMMAND, "train", data, "--epochs", 1, "--out", to)[0] for data, to in pairs],
+            )
+            for command in ("evaluate --split all", "fuse --method self"):
+                self._each(command, manifests, "--model", models[-1])
+        self._each("predict", plain, "--model", models[-1])
+        self._each("compare --methods vote --epochs 1", plain)
 
     def start(self):
         pairs = {
@@ -111,15 +169,16 @@ class Timings:
             print(f"{name}: {ours:.2f} s and {theirs:.2f} s, {ours / theirs:.2f} times")
 
     def cohort(self):
-        for number in (2000, 20_000):
+        for number in (500, 5000):
             photos = self._copies([record.photo for record in self._records], number)
             took, peak = watched(COMMAND, "predict", photos, "--out", self._new())
-            print(f"{number} photos: {1000 * took / number:.1f} ms each, peak {peak:.0f} MB")
+            ratio = took / decoding(photos, decode_jpeg)
+            print(f"{number} photos: {1000 * took / number:.1f} ms each, {ratio:.2f} times decoding, {peak:.0f} MB")
 
     def large(self):
         kinds = {
-            "3 megapixel PNG": (".png", (2048, 1536), 200, lambda photo: cv2.imread(photo)),
-            "24 megapixel JPEG": (".jpg", (6000, 4000), 100, lambda photo: simplejpeg.decode_jpeg(photo.read_bytes())),
+            "3 megapixel PNG": (".png", (2048, 1536), 200, cv2.imread),
+            "24 megapixel JPEG": (".jpg", (6000, 4000), 100, decode_jpeg),
         }
         for name, (suffix, size, number, decode) in kinds.items():
             sources = [self._new().with_suffix(suffix) for _ in range(4)]
@@ -130,7 +189,7 @@ class Timings:
                 )
             photos = self._copies(sources, number)
             ours = watched(COMMAND, "predict", photos, "--out", self._new())[0]
-            floor = seconds(lambda photos=photos, decode=decode: sum(map(len, in_parallel(decode, photos.iterdir()))))
+            floor = decoding(photos, decode)
             print(f"{name}: {1000 * ours / number:.0f} ms each, {ours / floor:.2f} times its decoding")
 
     def staple(self):
@@ -138,7 +197,10 @@ class Timings:
         for record in self._records[::40]:
             shape = cv2.imread(record.photo).shape[:2]
             masks = np.stack(
-                [source.read(shape).on((slice(0, shape[0]), slice(0, shape[1]))) for source in record.sources.values()]
+                [
+                    source.read(shape, record.task).on((slice(0, shape[0]), slice(0, shape[1])))
+                    for source in record.sources.values()
+                ]
             )
             ours += seconds(staple, Drawings(masks))
             for structure in masks.swapaxes(0, 1):
@@ -151,5 +213,5 @@ if __name__ == "__main__":
     data, *names = sys.argv[1:]
     with tempfile.TemporaryDirectory() as folder:
         timings = Timings(Path(data), Path(folder))
-        for name in names or [name for name in vars(Timings) if not name.startswith("_")]:
+        for name in names or DEFAULT:
             getattr(timings, name)()

@@ -9,7 +9,7 @@ import unicodedata
 import zipfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, lru_cache
 from itertools import takewhile
@@ -81,9 +81,9 @@ def relocated(path: str | Path, then: str | Path, now: str | Path) -> Path:
     return absolute(Path(now, *[".."] * (len(folder) - shared), *old[shared:])) if shared else Path(path)
 
 
-def checksum(content: bytes) -> list[int]:
-    """A size and a CRC: enough to tell that a file has changed."""
-    return [len(content), zlib.crc32(content)]
+def checksum(content: bytes, before: Sequence[int] = (0, 0)) -> list[int]:
+    """A size and a CRC: enough to tell that a file has changed. It carries on from that of what came `before`."""
+    return [before[0] + len(content), zlib.crc32(content, before[1])]
 
 
 def as_text(name: str) -> str:

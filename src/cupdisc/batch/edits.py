@@ -3,7 +3,7 @@
 import codecs
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,9 +11,10 @@ from typing import Any
 
 from cupdisc.batch.journal import EARLIER, Journal, Record
 from cupdisc.batch.orders import BY_STRUCTURE, EXPORTS, Written
+from cupdisc.batch.tabulation import Row
 from cupdisc.errors import InputError, raise_all
 from cupdisc.files import checksum, replacing, write_text
-from cupdisc.tables import write_table
+from cupdisc.tables import appending, write_table
 
 
 def is_untouched(out: Path, record: Record, written: Written) -> bool:
@@ -86,12 +87,26 @@ def _only_rows_of(journal: Journal, columns: Sequence[str], content: bytes) -> b
     return ours.issuperset(lines) and any(line.startswith(last) for line in ours)
 
 
-def write_our_table(
-    journal: Journal, name: str, columns: Sequence[str], rows: Iterable[Mapping[str, Any]], growing: bool = False
-) -> None:
-    """A `growing` table is one that the run goes on to add rows to."""
-    with _ours(journal, name, list(columns) if growing else None) as temporary:
+def write_our_table(journal: Journal, name: str, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    with _ours(journal, name) as temporary:
         write_table(temporary, columns, rows)
+
+
+@contextmanager
+def growing_table(
+    journal: Journal, name: str, columns: Sequence[str], rows: Iterable[Row]
+) -> Iterator[Callable[[Row], None]]:
+    """Write the first `rows`, and yield a function that adds another."""
+    with _ours(journal, name, list(columns)) as temporary:
+        write_table(temporary, columns, rows)
+    (whole,) = journal.tables[name]["checksums"]
+
+    def add(row: Row) -> None:
+        whole[:] = checksum(append(row), whole)
+
+    with appending(journal.folder / name, columns) as append:
+        yield add
+    _note(journal, name, {"checksums": [whole], "growing": list(columns)})
 
 
 def write_our_text(journal: Journal, name: str, text: str) -> None:

@@ -4,13 +4,12 @@ import heapq
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 
-from cupdisc.batch.edits import remove_untouched, write_our_table
+from cupdisc.batch.edits import growing_table, remove_untouched
 from cupdisc.batch.journal import Journal, Record
 from cupdisc.batch.orders import Order, Outcome
 from cupdisc.batch.pools import Pool
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import log, progress_bar
-from cupdisc.tables import appending
 
 TABLE = "measurements.csv"
 FIRST_DRAWN, WORST_DRAWN = 12, 24  # Photos that the report shows unasked.
@@ -20,7 +19,6 @@ def run(journal: Journal, columns: Sequence[str], due: Sequence[int], pool: Abst
     """Read the photos of these ids, adding each to the journal and to the table as it is done."""
     out, redone = journal.folder, set(due)
     done_before = (record.row for record in journal.records() if record.id not in redone)
-    write_our_table(journal, TABLE, columns, done_before, growing=True)
     worst = [-1.0] * WORST_DRAWN  # A heap of the lowest qualities drawn so far, negated.
     kept: list[str] = []
 
@@ -36,7 +34,11 @@ def run(journal: Journal, columns: Sequence[str], due: Sequence[int], pool: Abst
     def do(job: tuple[Record, Order]) -> tuple[Record, Outcome]:
         return job[0], workers.do(job[1])
 
-    with pool as workers, appending(out / TABLE, columns) as append, progress_bar("Photos", len(due)) as show:
+    with (
+        pool as workers,
+        growing_table(journal, TABLE, columns, done_before) as append,
+        progress_bar("Photos", len(due)) as show,
+    ):
         for done, (record, outcome) in enumerate(in_parallel(do, orders(), workers.width), 1):
             record.reading, record.basis = outcome["row"], outcome["basis"]
             record.stamp, record.files = outcome["stamp"], outcome["files"]

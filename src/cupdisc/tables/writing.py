@@ -1,6 +1,7 @@
 """CSV files that a spreadsheet shows as they were meant, and never runs."""
 
 import csv
+import io
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -20,11 +21,17 @@ def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, 
 
 
 @contextmanager
-def appending(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping[str, object]], object]]:
-    """Yield a function that adds a row to a table at once."""
-    with path.open("a", buffering=1, newline="", encoding=ENCODING, errors="replace") as file:
-        writer = csv.writer(file)
-        yield lambda row: writer.writerow([_cell(row.get(column)) for column in columns])
+def appending(path: Path, columns: Sequence[str]) -> Iterator[Callable[[Mapping[str, object]], bytes]]:
+    """Yield a function that adds a row to a table at once, and returns what it wrote."""
+
+    def append(row: Mapping[str, object]) -> bytes:
+        csv.writer(line := io.StringIO()).writerow([_cell(row.get(column)) for column in columns])
+        file.write(data := line.getvalue().encode("utf-8", "replace"))
+        file.flush()
+        return data
+
+    with path.open("ab") as file:
+        yield append
 
 
 def _cell(value: object) -> object:
