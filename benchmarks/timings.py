@@ -63,7 +63,9 @@ def watched(*command):
 def opening(*command):
     """The seconds until a review's page answers."""
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
+    ) as process:
         try:
             address = next(word for line in process.stdout for word in line.split() if "//127.0.0.1:" in word)
             direct = urllib.request.ProxyHandler({})
@@ -74,7 +76,7 @@ def opening(*command):
 
 
 def show(name, times):
-    print(f"{name:40}", *(f"{took:6.2f} s" for took in times))
+    print(f"{name:48}", *(f"{took:6.2f} s" for took in times))
 
 
 def decoding(photos, decode):
@@ -121,7 +123,7 @@ class Timings:
 
     def commands(self):
         manifests = [self._dataset(number) for number in SIZES]
-        print(f"{'Photos':40}", *(f"{number:8}" for number in SIZES))
+        print(f"{'Photos':48}", *(f"{number:8}" for number in SIZES))
         predicting, runs = self._each("predict", manifests)
         evaluating, _ = self._each("evaluate --split all", manifests)
         for name in ("check", "convert", "measure", "raters", "fuse --method staple"):
@@ -143,7 +145,7 @@ class Timings:
         """With what needs a model of the present format, or of plain structures. It takes minutes."""
         eyes, plain = [cupdisc.synthesise(self._new(), number) for number in SIZES], self._plain()
         for name, manifests in {"eyes": eyes, PLAIN: plain}.items():
-            print(f"{f'Synthetic {name}':40}", *(f"{number:8}" for number in SIZES))
+            print(f"{f'Synthetic {name}':48}", *(f"{number:8}" for number in SIZES))
             models = [self._new().with_suffix(".cupdisc") for _ in manifests]
             pairs = zip(manifests, models, strict=True)
             show(

@@ -88,7 +88,7 @@ def test_base_commands_never_import_torch(tmp_path, few_eyes):
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).split() == ["False", "1"]
 
 
-def test_a_table_of_photos_gives_sides_millimetres_and_participants(photos, tmp_path):
+def test_a_table_of_photos_gives_sides_millimetres_and_participants(photos, tmp_path, example):
     lines = [
         "photo;patient;eye;visit;mm_per_pixel",
         "a/1.jpg;007;OD;1;0,009",
@@ -98,10 +98,16 @@ def test_a_table_of_photos_gives_sides_millimetres_and_participants(photos, tmp_
     ]
     cupdisc.predict(write(photos / "list.csv", "\n".join(lines)), tmp_path / "out", masks=False)
     right, left, unknown = table(tmp_path / "out")
-    assert right["rim_nasal"] == left["rim_temporal"] != "" == unknown["rim_nasal"] == left["disc_height_mm"]
+    assert right["rim_nasal"] == left["rim_temporal"] != "" == left["disc_height_mm"]
+    assert (unknown["eye"], unknown["eye_source"]) == (example.eye, example.eye and "picture")
     assert float(right["disc_height_mm"]) == pytest.approx(0.009 * float(right["disc_height_px"]), abs=1e-3)
     both, one = rows(tmp_path / "out/participants.csv")
-    assert (both["patient"], float(both["vcdr_difference"]), one["vcdr_right"], one["vcdr_unknown_eye"]) == (
+    assert (
+        both["patient"],
+        float(both["vcdr_difference"]),
+        one["vcdr_right"],
+        one[f"vcdr_{example.eye or 'unknown_eye'}"],
+    ) == (
         "007",
         0,
         "",

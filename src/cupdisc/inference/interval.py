@@ -21,11 +21,12 @@ FACTORS = np.geomspace(0.03, 30, 160)
 
 def interval(consensus: float, predicted: Floats, scales: Floats | float, most: float) -> tuple[float, float]:
     """From the panel's `predicted` values and their `scales`. It always holds the `consensus`."""
-    start, end = np.min(predicted - 4 * scales), np.max(predicted + 4 * scales)
+    start, end = (predicted - 4 * scales).min(), (predicted + 4 * scales).max()
     values = start + (end - start) * STEPS
-    below = sigmoid((values[:, None] - predicted) / scales).mean(1)
-    low, high = np.interp([(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], below, values).clip(0, most)
-    return min(float(low), consensus), max(float(high), consensus)
+    below = sigmoid((values - predicted[:, None]) / np.reshape(scales, (-1, 1))).sum(0) / len(predicted)
+    low, high = np.interp([(1 - COVERAGE) / 2, (1 + COVERAGE) / 2], below, values).tolist()
+    low, high = (min(max(end, 0.0), most) for end in (low, high))
+    return min(low, consensus), max(high, consensus)
 
 
 class HeldOut(NamedTuple):

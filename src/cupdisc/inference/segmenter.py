@@ -105,4 +105,6 @@ def one_piece(logits: Floats) -> Floats:
     """(h, w) logits whose inside is a single region without holes."""
     inside = logits > 0
     region = filled(inside, largest_only=True)
+    if region.tobytes() == inside.tobytes():
+        return logits
     return np.where(region == inside, logits, np.where(region, -OUTSIDE, OUTSIDE)).astype(np.float32)
