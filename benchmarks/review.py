@@ -6,7 +6,6 @@ The photos in the folder PHOTOS are measured once, and the run's journal then li
 (100,000). Run it on an idle machine.
 """
 
-import os
 import shutil
 import statistics
 import subprocess
@@ -17,11 +16,13 @@ from dataclasses import replace
 from itertools import cycle
 from pathlib import Path
 
+import psutil
 from playwright.sync_api import sync_playwright
 
 import cupdisc
 from cupdisc.batch.journal import open_journal
 from cupdisc.files import visible_files
+from cupdisc.parallel import cores
 
 MOST_MEASURED, PRESSES = 60, 30
 SECONDS_A_PHOTO = 0.7  # A quick grader's look.
@@ -62,7 +63,7 @@ def main(photos, count=100_000):
         page = browser.new_page(viewport={"width": 1440, "height": 860})
         command = [sys.executable, "-m", "cupdisc", "review", run, "--rater", "benchmark", "--no-browser"]
         began = time.perf_counter()
-        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        with psutil.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
                 address = server.stdout.readline().strip()
                 print(f"{int(count):,} photos. The address is printed after {time.perf_counter() - began:.2f} s.")
@@ -71,17 +72,17 @@ def main(photos, count=100_000):
                 print(f"The first photo is on the sheet after {time.perf_counter() - began:.2f} s.")
                 page.wait_for_function("() => !document.querySelector('#grid .tile:not(:has(.caption))')")
                 print(f"All of the sheet is, after {time.perf_counter() - began:.2f} s.")
+                print(f"By then the server has used {sum(server.cpu_times()[:2]):.2f} s of processor time.")
                 page.keyboard.press("Enter")
                 page.wait_for_selector("#photo[aria-busy=false]")
                 print(f"The next photo: {presses(page, 'ArrowRight')}.")
                 print(f"Accepting one, and the next photo, while the tables are written: {presses(page, 'a')}.")
             finally:
                 server.terminate()
-        began = time.perf_counter()
+        began = time.process_time()
         cupdisc.draw_report(run)
-        print(f"Writing the tables and the report: {time.perf_counter() - began:.1f} s.")
-    if hasattr(os, "getloadavg"):
-        print(f"The load average was {os.getloadavg()[0]:.1f}, on {os.cpu_count()} cores.")
+        print(f"Writing the tables and the report takes {time.process_time() - began:.1f} s of processor time.")
+    print(f"The load average was {psutil.getloadavg()[0]:.1f}, on {cores()} cores.")
 
 
 if __name__ == "__main__":

@@ -215,7 +215,10 @@ def test_a_disc_is_graded_from_nothing(tmp_path, serve, tab):
     assert not ann.page.locator("#stage .layers path[d^=M]").count()
     ann.press("a"), ann.says("trouble", "No disc is drawn")
     ann.drag(*corners(*DISC, count=24)), ann.says("hint", "cup"), ann.says("confirm", "with no cup")
-    ann.click("Ellipse"), ann.drag((60, 46), (80, 64)), ann.click("Save"), ann.says("done", "1 of 1")
+    ann.click("Ellipse"), ann.drag((60, 46), (80, 64)), ann.says("hint", "reshape")
+    in_the_way = write(tmp_path / "set/review/masks", "")  # So that the disk refuses.
+    ann.click("Save"), ann.says("trouble", "masks"), ann.says("unsaved", "1 edit"), ann.says("done", "0 of 1")
+    in_the_way.unlink(), ann.click("Try again"), ann.says("done", "1 of 1")
     kill(server)
     (disc, cup), _ = opened(tmp_path / "set/review")["p.png", "Ann"]
     assert overlap(disc, labels() > 0) > 0.98 and overlap(cup, labels(cup=(70, 55, 10, 9)) == 2) > 0.96

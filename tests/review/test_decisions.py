@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,13 +11,17 @@ from PIL import Image
 from plain_helpers import LEFT, MIDDLE, NOTHING, assert_masks, box, mask, opened, picture
 
 import cupdisc
+from cupdisc import modelfile
 from cupdisc.api.review import open_desk
 from cupdisc.errors import InputError
 from cupdisc.review import cards
 from cupdisc.review.desk import Proposal
 from cupdisc.review.outlines import Outline, Ring
 from cupdisc.review.queue import Filters
+from cupdisc.tasks import PlainTask
 from helpers import corners, labels, photo, rows, save, write
+
+STORED = Path(__file__).parents[1] / "formats/1"
 
 
 def oval_outline(disc, cup):
@@ -132,11 +137,30 @@ def test_a_mask_that_was_edited_by_hand_is_left_alone(study):
 
 
 def test_a_run_of_format_1_can_be_reviewed(tmp_path):
-    run = shutil.copytree(Path(__file__).parents[1] / "formats/1", tmp_path / "1") / "run"
+    run = shutil.copytree(STORED, tmp_path / "1") / "run"
     desk = open_desk(run, "Ann")
     assert card(desk, "a/1")["outline"].rings[1]
     decide(desk, "a/2", outline=oval_outline((60, 60, 30, 40), (60, 60, 10, 10)))
     assert published(run)["2.jpg"]["vcdr"] == "0.2500"
+
+
+def test_a_run_of_plain_structures_is_corrected_to_pieces_and_to_nothing(tmp_path):
+    model, run = STORED / "model.cupdisc", tmp_path / "run"
+    about = modelfile.read_card(model)  # Its network serves as any.
+    noise, version = {name: [1.0, 1.0] for name in about.rater_noise}, modelfile.Card.format_version
+    plain = replace(about, task=PlainTask(("a", "b")).for_card(), rater_noise=noise, format_version=version)
+    modelfile.write_model(tmp_path / "plain.cupdisc", plain, modelfile.read_graphs(model, about))
+    cupdisc.predict(picture(tmp_path / "p.png"), run, model=tmp_path / "plain.cupdisc")
+    before, desk = contents(run), open_desk(run, "Ann")
+    pieces = [block(2, 12, 0, 15), block(20, 22, 35, 40)]
+    for rings, expected in (([pieces, [block(6, 20, 10, 30)]], [160, 2, 280, 1]), ([[], []], [0, 0, 0, 0])):
+        decide(desk, "p.png", outline=Outline(rings, [True, True]))
+        row = published(run)["p.png"]
+        assert [float(row[name]) for name in ("a_area_px2", "a_pieces", "b_area_px2", "b_present")] == expected
+        assert np.count_nonzero(Image.open(run / "masks_by_structure/a/p.png.png")) == expected[0]
+        assert (row["status"], row["a_area_px2_low"]) == ("ok", "")
+    decide(desk, "p.png", "restored"), published(run)
+    assert all(content == (run / path).read_bytes() for path, content in before.items() if path.suffix == ".png")
 
 
 def test_graders_of_a_run_see_nobodys_outline_and_make_a_data_set(study):

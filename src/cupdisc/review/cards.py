@@ -19,7 +19,7 @@ from cupdisc.review.raters import outlines_of
 from cupdisc.review.rows import outdated
 
 MOST_RELATED = 12
-MOST_MEASURES = 8
+MOST_MEASURES = 7
 FOCUS_WIDTHS = 2.0  # Of what is outlined.
 LEAST_SIDE = 24  # Pixels.
 

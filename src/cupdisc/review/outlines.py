@@ -13,7 +13,7 @@ from cupdisc.geometry import Floats, Mask, enclosing, evenly_spaced, fill_polygo
 from cupdisc.task import Task
 
 MARGIN = 0.03  # It keeps a ring off the pixels' centres by more than rounding moves it.
-MOST_BLUR = 2.0  # In pixels.
+MOST_BLUR = 4.0  # In pixels.
 SKETCH_POINTS = 64
 
 
@@ -63,10 +63,11 @@ def traced(grading: Grading, origin: Origin, sketch: bool = False) -> Outline:
 
 def _rings(mask: Mask) -> list[tuple[Floats, bool]]:
     """Smooth, yet with each pixel's centre on its own side. The largest come first, so that islands follow holes."""
-    blur = min(0.6 + math.sqrt(np.count_nonzero(mask)) / 60, MOST_BLUR)
-    pad = math.ceil(3 * blur)
+    blur = min(0.8 + math.sqrt(np.count_nonzero(mask)) / 20, MOST_BLUR)
+    pad = math.ceil(4 * blur)
     padded = np.pad(mask, pad)
-    soft = cv2.GaussianBlur(padded.astype(np.float32), (0, 0), blur) - 0.5
+    once = cv2.GaussianBlur(padded.astype(np.float32), (0, 0), blur)
+    soft = 2 * once - cv2.GaussianBlur(once, (0, 0), blur) - 0.5  # A plain blur would shrink every curve.
     pieces = level_pieces(np.where(padded, np.maximum(soft, MARGIN), np.minimum(soft, -MARGIN)))
     rings = ((ring - pad, ring is not piece.outline) for piece in pieces for ring in (piece.outline, *piece.holes))
     return sorted(rings, key=lambda ring: -polygon_area(ring[0]))

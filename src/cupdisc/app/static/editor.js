@@ -4,7 +4,7 @@ import { desk } from "./api.js";
 import * as geometry from "./rings.js";
 import { shape } from "/viewer/viewer.js";
 
-const GRAB_PIXELS = 14, LEAST_PIXELS = 6, STEP_PIXELS = 2;
+const GRAB_PIXELS = 14, LEAST_PIXELS = 6, STEP_PIXELS = 2, MOST_DOTS = 32;
 const REACHES = [0.04, 0.07, 0.11, 0.17, 0.25, 0.35, 0.5];
 
 // It fires "change" when the tool or the chosen structure does, and "drawn" and "point" with a detail.
@@ -199,14 +199,15 @@ export class Editor extends EventTarget {
     this.#show(grabbed || (byKeys ? this.#heldByKeys() : {}));
   }
 
-  #show({ points = [], weights, index }) {
+  #show({ points = [], weights, index = null }) {
     const { overlay, unit } = this.viewer;
+    const stride = Math.ceil(points.length / MOST_DOTS);
     overlay.replaceChildren();
     points.forEach(([cx, cy], at) => {
       const weight = weights?.[at] ?? 0.3;
-      if (at === index) shape(overlay, "circle", { cx, cy, r: 6 * unit, class: "handle" });
-      else if (weight && at % Math.ceil(points.length / 54) === 0) shape(overlay, "circle", { cx, cy, r: (1.2 + 2 * weight) * unit, class: "follower" });
+      if (weight && (at - index) % stride === 0) shape(overlay, "circle", { cx, cy, r: (1.6 + 2 * weight) * unit, class: "follower" });
     });
+    if (index !== null) shape(overlay, "circle", { cx: points[index][0], cy: points[index][1], r: 6.5 * unit, class: "handle" });
   }
 
   #trace(points) {

@@ -8,10 +8,10 @@ function apply() {
   const [brightness, contrast] = ["brightness", "contrast"].map(id => $(id).valueAsNumber), redFree = $("red-free").checked;
   const slope = 1.2 ** contrast;
   $("light").querySelector("feColorMatrix").setAttribute("values", redFree ? GREEN : COLOUR);
-  // A gamma lifts a dark photo without burning out its bright disc.
-  for (const channel of $("light").querySelectorAll("[type=gamma]")) {
-    const values = { exponent: 0.85 ** brightness, amplitude: slope, offset: (1 - slope) / 2 };
-    for (const [name, value] of Object.entries(values)) channel.setAttribute(name, value);
+  // Brightness is a gain, as a longer exposure would be, and contrast then stretches about mid-grey.
+  for (const channel of $("light").querySelectorAll("[type=linear]")) {
+    channel.setAttribute("slope", slope * 1.25 ** brightness);
+    channel.setAttribute("intercept", (1 - slope) / 2);
   }
   document.body.classList.toggle("lit", Boolean(brightness || contrast || redFree));
 }

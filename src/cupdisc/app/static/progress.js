@@ -2,21 +2,25 @@
 
 import { desk, get } from "./api.js";
 import { $ } from "./dom.js";
+import { warn } from "./notices.js";
 import { count } from "./words.js";
 
 const MILLISECONDS = 2000;
 const DONE = { review: "reviewed", grade: "graded", adjudicate: "adjudicated" };
+let toldOf = "";
 
 export function showProgress({ done, total, behind, trouble, uncompared }) {
   Object.assign($("progress"), { max: total || 1, value: done });
   $("done").textContent = `${count(done)} of ${count(total)} ${DONE[desk.mode]}`;
-  if (trouble) say("trouble", `Decisions are saved, but the tables are not up to date. ${trouble}`);
+  if (trouble && trouble !== toldOf) warn(`Decisions are saved, but the tables cannot follow. ${trouble}`);
+  toldOf = trouble;
+  if (trouble) say("trouble", "Saved, but the tables are behind", trouble);
   else if (uncompared) say("busy", `Comparing the raters: ${count(uncompared)} to go`);
   else say(behind ? "busy" : "", behind ? "Saved. Updating the tables" : "Decisions are saved");
 }
 
-export function say(state, text) {
-  Object.assign($("state"), { className: state, textContent: text, title: text });
+function say(state, text, title = text) {
+  Object.assign($("state"), { className: state, textContent: text, title });
 }
 
 // `compared` is called when the order of the most disputed is final.
@@ -29,7 +33,7 @@ export async function watchProgress(compared) {
       if (waiting && !progress.uncompared) compared();
       waiting = progress.uncompared > 0;
     } catch (error) {
-      say("trouble", error.message);
+      say("trouble", "The server does not answer", error.message);
     }
     await new Promise(resolve => setTimeout(resolve, waiting ? MILLISECONDS / 5 : MILLISECONDS));
   }
