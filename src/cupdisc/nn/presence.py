@@ -40,7 +40,7 @@ class Presence(nn.Module):
     def allotted(self, logits: Tensor) -> Tensor:
         """As many of the raters draw a structure as are expected to, the likeliest first."""
         rank = (logits[:, None] > logits[:, :, None]).float().sum(2)
-        return 12 * ((logits - RELUCTANCE).sigmoid().sum(1, keepdim=True) - rank - 0.5)
+        return LOGIT_GAIN * ((logits - RELUCTANCE).sigmoid().sum(1, keepdim=True) - rank - 0.5)
 
 
 class Always(nn.Module):

@@ -30,7 +30,8 @@ class Outlines(NamedTuple):
 
     @property
     def logits(self) -> Tensor:
-        return torch.minimum(self.shapes, self.presence)
+        """A structure that is drawn keeps its whole shape: a low ceiling would pull its edge in between the cells."""
+        return torch.minimum(self.shapes, self.presence + CERTAIN * (self.presence > 0))
 
 
 class First(NamedTuple):
@@ -73,7 +74,7 @@ class Recurrent(nn.Module):
 
     def as_drawn(self, raters: Outlines) -> Tensor:
         """(B, K, S, h, w) logits of what each rater would draw."""
-        return torch.minimum(raters.shapes, self.presence.allotted(raters.presence))
+        return Outlines(raters.shapes, self.presence.allotted(raters.presence)).logits
 
     def _weights(self, panel: Panel) -> Tensor:
         return self.steadiness_of(panel.who) * panel.members[..., None, None]
