@@ -187,10 +187,11 @@ def test_a_mirrored_dicom_has_the_sectors_of_its_eye(study, model):
 
 
 def test_names_and_the_users_columns_reach_the_tables(study):
-    table = write(study / "list.csv", "photo,Side,age,vcdr\na/1.jpg,L,61,0.9\na/2.jpg,L,66,0.8")
+    table = write(study / "list.csv", "photo,Side,age,vcdr,decision\na/1.jpg,L,61,0.9,refer\na/2.jpg,L,66,0.8")
     cupdisc.predict(table, study / "out", names="{visit}.jpg")
     found = [(row["visit"], row["eye"], row["age"], row["given_vcdr"]) for row in rows(study / "out/measurements.csv")]
     assert found == [("1", "left", "61", "0.9"), ("2", "left", "66", "0.8")]
+    assert rows(study / "out/measurements.csv")[0]["given_decision"] == "refer"
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems name files in Unicode in any locale")

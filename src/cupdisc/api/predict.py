@@ -31,6 +31,7 @@ from cupdisc.files import JOURNAL, Paths, absolute, as_paths, claim_folder, writ
 from cupdisc.panels import as_names, members
 from cupdisc.parallel import cores
 from cupdisc.progress import log
+from cupdisc.review import columns_for
 from cupdisc.tasks import task_of
 from cupdisc.version import __version__
 
@@ -78,7 +79,7 @@ def predict(
     chosen = members(asked or card.default_panel, card.raters)
     inputs, task = as_paths(photos), task_of(card)
     columns = task.tabulation().columns
-    entries, root = find_pictures(inputs, names=names, ours=columns)
+    entries, root = find_pictures(inputs, names=names, ours=[*columns, *columns_for(task.quantities)])
     options = Options(
         model=str(path),
         model_identity=card.identity,

@@ -10,7 +10,7 @@ from cupdisc.errors import InputError
 from cupdisc.files import as_text
 from cupdisc.progress import log
 from cupdisc.report.views import View, view_of_mask
-from cupdisc.review import FOLDER
+from cupdisc.review import FOLDER, columns_for
 from cupdisc.review.gradings import Gradings
 from cupdisc.review.ledger import REVIEW, Ledger
 from cupdisc.review.rows import OUTDATED, Rows, outdated
@@ -27,8 +27,7 @@ class Overlay(Rows):
     def __init__(self, journal: Journal, task: Task, ledger: Ledger) -> None:
         super().__init__(task, ledger, journal.options)
         self.journal = journal
-        model = (f"model_{name}" for name in task.quantities)
-        self.columns = ["decision", "decided_by", "decided_at", *model] if ledger.keys(REVIEW) else []
+        self.columns = columns_for(task.quantities) if ledger.keys(REVIEW) else []
         self._in_the_way: set[int | None] = set()
 
     def row(self, record: Record) -> dict[str, Any]:
