@@ -78,10 +78,9 @@ def main(photos, count=100_000):
                 print(f"The next photo: {presses(page, 'ArrowRight')}.")
                 print(f"Accepting one, and the next photo, while the tables are written: {presses(page, 'a')}.")
             finally:
+                began = time.perf_counter()
                 server.terminate()
-        began = time.process_time()
-        cupdisc.draw_report(run)
-        print(f"Writing the tables and the report takes {time.process_time() - began:.1f} s of processor time.")
+        print(f"It stops, with the tables up to date, after {time.perf_counter() - began:.0f} s.")
     print(f"The load average was {psutil.getloadavg()[0]:.1f}, on {cores()} cores.")
 
 

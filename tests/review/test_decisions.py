@@ -227,6 +227,19 @@ def test_the_manifest_follows_every_change_and_a_persons_edit_of_it_is_kept(grad
     assert [path.read_text("utf-8") for path in manifest.parent.glob("*edited*")] == ["my own notes"]
 
 
+def test_a_moved_photo_keeps_its_grading_and_a_changed_one_is_to_do_again(graded):
+    desk, outline = open_desk(graded, "Ann"), oval_outline((70, 55, 30, 36), None)
+    decide(desk, "0.png", outline=outline), decide(desk, "1.png", outline=outline)
+    (graded / "moved").mkdir(), (graded / "0.png").rename(graded / "moved/0.png")
+    write(graded / "manifest.csv", (graded / "manifest.csv").read_text("utf-8").replace("\n0.png", "\nmoved/0.png"))
+    shutil.copy(graded / "2.png", graded / "1.png")
+    desk = open_desk(graded, "Ann")
+    desk.prepare()
+    assert desk.queue(Filters(show="undecided")) == ["1.png", "2.png"]
+    assert "changed since Ann" in card(desk, "1.png")["reason"]
+    assert [row["photo"] for row in rows(graded / "review/manifest.csv")] == ["../moved/0.png"]
+
+
 def test_plain_structures_may_overlap_be_absent_or_go_ungraded(tmp_path):
     for name in "pq":
         picture(tmp_path / f"set/{name}.png")

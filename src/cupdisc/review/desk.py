@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import KeysView, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, KeysView, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -20,7 +20,7 @@ from cupdisc.review.outlines import Outline, digests, finished, painted
 from cupdisc.review.photos import Entry, Photos
 from cupdisc.review.pictures import Pictures
 from cupdisc.review.raters import Disputes
-from cupdisc.review.rows import is_same_reading, outdated_keys
+from cupdisc.review.rows import is_same_reading
 from cupdisc.review.starts import Starts
 
 OUTLINED = {"review": "corrected", "grade": "graded", "adjudicate": "adjudicated"}  # The verdict, by mode.
@@ -35,6 +35,9 @@ class Seen:
 
     stamp: list[int | None] | None
     reading: dict[str, float | None]
+
+    def is_like(self, other: "Seen") -> bool:
+        return self.stamp == other.stamp and is_same_reading(self.reading, other.reading)
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class Desk:
         self.rater = self._known_as(rater)
         self.track = track_of(mode, self.rater)
         self.disputes = Disputes(photos, self.gradings) if mode == "adjudicate" else None
+        self._fixed = self.disputes.keys if self.disputes else self._to_grade() if mode == "grade" else None
         self.trouble = ""  # Why the manifest is behind the decisions.
 
     def _known_as(self, rater: str) -> str:
@@ -65,9 +69,18 @@ class Desk:
         known = {folded(one): one for one in {*given, *(decision.rater for decision in self.ledger.since(0))}}
         return known.get(folded(name), name)
 
+    def _to_grade(self) -> KeysView[str]:
+        return {key: None for key in self.photos.keys if not self.gradings.is_excluded(key)}.keys()
+
     def prepare(self) -> None:
         """All that can wait until the page is open."""
-        self.catch_up({})
+        with self._noting_trouble():
+            self.photos.refresh()
+            entries = [self.photos.entry(key) for key in self.gradings.drawn() if key in self.photos.keys]
+            if not self.photos.run:  # A run's are found as its results are written.
+                standing = ((entry, one) for entry in entries for one in self.ledger.standing_on(entry.key))
+                self.ledger.outdate(one.id for entry, one in standing if not one.is_of(entry.stamp))
+            self.gradings.follow({entry.key: entry.record for entry in entries})
         if self.disputes:
             self.disputes.work_out()
 
@@ -79,7 +92,7 @@ class Desk:
 
     @property
     def keys(self) -> KeysView[str]:
-        return self.disputes.keys if self.disputes else self.photos.keys
+        return self.photos.keys if self._fixed is None else self._fixed
 
     def column(self, name: str) -> Mapping[str, Any]:
         if self.disputes and name == DISPUTE:
@@ -100,7 +113,7 @@ class Desk:
 
     def done(self) -> set[str]:
         """A decision that a later run has outdated is to do again."""
-        return (self.ledger.all_standing(self.track).keys() & self.keys) - outdated_keys(self.ledger, self.track)
+        return (self.ledger.all_standing(self.track).keys() & self.keys) - self.ledger.outdated_keys(self.track)
 
     # Deciding
 
@@ -116,12 +129,18 @@ class Desk:
         """As `Ledger.add`. When it returns, the decisions and their masks are on disk."""
         entries = {proposal.key: self.photos.entry(proposal.key) for proposal in proposals}
         saved, unseen = self.ledger.add([self._proposed(one, entries[one.key]) for one in proposals])
-        self.catch_up({decision.key: entries[decision.key] for decision in saved})
+        if drawn := {one.key: entries[one.key] for one in saved if self.gradings.ever_had_rows(one.key)}:
+            self.catch_up(drawn)
         return saved, unseen
 
     def catch_up(self, entries: Mapping[str, Entry]) -> None:
-        try:
+        with self._noting_trouble():
             self.gradings.catch_up({key: entry.record for key, entry in entries.items()})
+
+    @contextmanager
+    def _noting_trouble(self) -> Iterator[None]:
+        try:
+            yield
             self.trouble = ""
         except (InputError, OSError) as error:
             self.trouble = explain(error)
@@ -130,9 +149,7 @@ class Desk:
         decision, seen = Decision(entry.key, self.mode, self.rater, proposal.verdict), self.seen(entry)
         if proposal.verdict == RESTORED:
             return Proposed(decision._replace(restores=proposal.restores), proposal.after)
-        if proposal.seen and not (
-            proposal.seen.stamp == seen.stamp and is_same_reading(proposal.seen.reading, seen.reading)
-        ):
+        if proposal.seen and not proposal.seen.is_like(seen):
             raise InputError(f"{entry.name}: has changed since this page showed it. Load the page again.")
         facts: dict[str, Any] = {"name": entry.name, "stamp": entry.stamp, "reading": seen.reading}
         grading = None

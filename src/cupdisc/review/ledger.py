@@ -5,7 +5,7 @@ import json
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -77,11 +77,14 @@ class Ledger:
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.path, self.last = folder, folder / LEDGER, 0
+        self.outdated: set[int] = set()
         self._lock = threading.RLock()
         self._by_id: dict[int, Decision] = {}
         self._tracks: dict[Track, dict[str, list[Decision]]] = defaultdict(dict)
         self._standing: dict[Track, dict[str, Decision]] = defaultdict(dict)
         with self._explained():
+            if not self.path.exists():
+                self.path.touch()  # SQLite's own would be writable by its maker alone, whatever their umask.
             self._db = sqlite3.connect(self.path, SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False)
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
             if not version:
@@ -120,6 +123,7 @@ class Ledger:
                 else:
                     self._standing[decision.track].pop(decision.key, None)
                 self.last = decision.id
+            self.outdated = set(self.noted("outdated") or ())
 
     def add(self, proposals: Sequence[Proposed]) -> tuple[list[Decision], list[Decision]]:
         """Returns those that were saved; and, for each that was not, the decision that its maker had not seen."""
@@ -155,6 +159,20 @@ class Ledger:
     def all_standing(self, track: Track) -> dict[str, Decision]:
         with self._lock:
             return self._standing.get(track, {}).copy()
+
+    def standing_on(self, key: str) -> list[Decision]:
+        """On every track."""
+        return [decision for track in self.tracks if (decision := self.standing(key, track))]
+
+    def outdate(self, ids: Iterable[int]) -> None:
+        """Say which decisions were made on a photo, or a reading, that has since changed. They still stand."""
+        self.outdated = set(ids)
+        self.note("outdated", sorted(self.outdated))
+
+    def outdated_keys(self, track: Track) -> set[str]:
+        return {
+            one.key for id in self.outdated if (one := self._by_id.get(id)) and one == self.standing(one.key, track)
+        }
 
     def keys(self, track: Track) -> list[str]:
         """Of the photos that ever had a decision on it."""

@@ -13,7 +13,7 @@ from cupdisc.report.views import View, view_of_mask
 from cupdisc.review import FOLDER, columns_for
 from cupdisc.review.gradings import Gradings
 from cupdisc.review.ledger import REVIEW, Ledger
-from cupdisc.review.rows import OUTDATED, Rows, outdated
+from cupdisc.review.rows import Rows, outdated
 from cupdisc.review.run_masks import lay_masks
 from cupdisc.review.run_photos import as_record
 from cupdisc.task import Task
@@ -54,22 +54,20 @@ class Overlay(Rows):
         """Bring the masks and the graders' data set up to date, and tell of what wants a look."""
         journal, ledger, changed = self.journal, self.ledger, {}
         gradings = Gradings(ledger, self.task)
-        known, listed = {str(id) for id, *_ in journal.index()}, set(gradings.keys())
+        known, listed = {str(id) for id, *_ in journal.index()}, set(gradings.drawn())
         records = {}
         for key in dict.fromkeys(key for track in ledger.tracks for key in ledger.keys(track) if key in known):
             record = journal.record(int(key))
-            standing = filter(None, (ledger.standing(key, track) for track in ledger.tracks))
-            if stale := [
-                (key, one.id) for one in standing if record.reading and outdated(one, record.stamp, record.reading)
-            ]:
+            standing = ledger.standing_on(key)
+            if stale := [one.id for one in standing if record.reading and outdated(one, record.stamp, record.reading)]:
                 changed[as_text(record.name)] = stale
             decision = ledger.standing(key, REVIEW)
             if self.has_masks and record.reading and not lay_masks(journal, ledger, record, self.task, decision):
                 self._in_the_way.add(record.id)
             if key in listed:
                 records[key] = as_record(journal.locate(record.path), self.row(record), self.task)
+        ledger.outdate(id for ids in changed.values() for id in ids)
         gradings.follow(records)
-        ledger.note(OUTDATED, [pair for pairs in changed.values() for pair in pairs])
         if changed:
             log.warning(
                 "Warning: %s changed after a person's decision, or read differently now, such as %s. The decisions "

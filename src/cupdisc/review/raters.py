@@ -47,7 +47,7 @@ class Disputes:
 
     def __init__(self, photos: Photos, gradings: Gradings) -> None:
         self.photos, self.gradings = photos, gradings
-        given, drawn = photos.given, set(gradings.keys())
+        given, drawn = photos.given, set(gradings.drawn())
         self.keys = {key: None for key in photos.keys if key in drawn or given.get(key)}.keys()
         self.found: dict[str, float] = {}
 

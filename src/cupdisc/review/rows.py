@@ -6,7 +6,7 @@ from typing import Any
 
 from cupdisc.batch.journal import Record, with_eye_source
 from cupdisc.review import FOLDER
-from cupdisc.review.ledger import REVIEW, Decision, Ledger, Track
+from cupdisc.review.ledger import REVIEW, Decision, Ledger
 from cupdisc.task import Task
 
 SAME_READING = 0.002  # Two machines' readings of one photo differ far less, as a share.
@@ -26,11 +26,6 @@ def outdated(decision: Decision, stamp: list[Any] | None, reading: Mapping[str, 
 def is_same_reading(seen: Mapping[str, float | None], reading: Mapping[str, Any]) -> bool:
     pairs = ((value, reading.get(name)) for name, value in seen.items())
     return all(a == b or (None not in (a, b) and math.isclose(a, b, rel_tol=SAME_READING)) for a, b in pairs)  # type: ignore[arg-type]
-
-
-def outdated_keys(ledger: Ledger, track: Track) -> set[str]:
-    """Of the photos whose standing decision was found outdated when the results were last written."""
-    return {key for key, id in ledger.noted(OUTDATED) or () if (one := ledger.standing(key, track)) and one.id == id}
 
 
 class Rows:

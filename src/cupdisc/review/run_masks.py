@@ -17,39 +17,38 @@ def model_grading(journal: Journal, ledger: Ledger, record: Record, task: Task) 
         return None
     # In this order, as another process may put it by and replace it in between.
     untouched = all(is_untouched(journal.folder, record, written) for written in record.files if is_mask(written[0]))
-    stored = stored_mask(journal.folder, record, task) if untouched else None
-    return ledger.grading(_name(journal, record)) or stored
+    stored, name = stored_mask(journal.folder, record, task) if untouched else None, _name(journal, record)
+    return ledger.grading(name) if ledger.noted(name) else stored
 
 
 def lay_masks(journal: Journal, ledger: Ledger, record: Record, task: Task, decision: Decision | None) -> bool:
     """Returns False if a file that a person has edited is in the way. It is left as it is."""
-    note, name = f"masks {record.id}", _name(journal, record)
-    laid = ledger.noted(note) or {}
     own = decision if decision and decision.verdict != "accepted" else None
-    state = [name, own and own.id]
-    if (not own and laid.get("state", [None])[0] != name) or (laid.get("state"), laid.get("files")) == (
-        state,
-        record.files,
-    ):
+    name, note = _name(journal, record), f"masks {record.id}"
+    put_by = ledger.noted(name)
+    if not (own or put_by):
         return True
-    grading = ledger.grading(own.id) if own else model_grading(journal, ledger, record, task)
-    shape = (own and own.fact("shape")) or laid.get("shape") or (0, 0)
+    laid, wanted = ledger.noted(note) or {}, [name, own and own.id]
+    if laid.get("done") == [wanted, record.files]:
+        return True
+    grading = ledger.grading(own.id if own else name)
+    shape = own.fact("shape") if own else put_by["shape"]
     files = list(mask_files(task, grading.masks, grading.window, shape, "masks")) if grading else []
-    ours = [*(written[2:] for written in record.files), *laid.get("checksums", [])]
     places = [*(written for written in record.files if is_mask(written[0])), *(list(file[:2]) for file in files)]
     paths = [path for place in places if (path := path_of(journal.folder, record, place)).is_file()]
+    ours = [*(written[2:] for written in record.files), *laid.get("checksums", [])]
     if any(checksum(path.read_bytes()) not in ours for path in paths):
         return False
-    if laid.get("state", [None])[0] != name:
-        laid["shape"] = open_image(read_bytes(paths[0]), paths[0]).size[::-1] if paths else None
-        if original := model_grading(journal, ledger, record, task):
-            ledger.keep_grading(name, original)
-    # Noted first, so that the files are known for ours wherever we are cut short.
-    laid |= {"state": state, "files": None, "checksums": [*ours, *(checksum(file[2]) for file in files)]}
-    ledger.note(note, laid)
+    with ledger.writing():
+        if not put_by:
+            if original := model_grading(journal, ledger, record, task):
+                ledger.keep_grading(name, original)
+            ledger.note(name, {"shape": original and open_image(read_bytes(paths[0]), paths[0]).size[::-1]})
+        # Noted first, so that the files are known for ours wherever we are cut short.
+        ledger.note(note, {"checksums": [*ours, *(checksum(content) for *_, content in files)]})
     masks, window = (grading.masks, grading.window) if grading else (None, whole_picture((0, 0)))
     replace_masks(journal, record, task, masks, window, shape)
-    ledger.note(note, laid | {"files": record.files, "checksums": []})
+    ledger.note(note, {"done": [wanted, record.files]})
     return True
 
 

@@ -16,7 +16,7 @@ from cupdisc.files import as_text
 from cupdisc.review import FOLDER
 from cupdisc.review.ledger import REVIEW, Ledger
 from cupdisc.review.photos import ABOUT, Entry, Photos
-from cupdisc.review.rows import NO_FAULT, Rows, outdated_keys
+from cupdisc.review.rows import NO_FAULT, Rows
 from cupdisc.review.run_masks import model_grading
 from cupdisc.task import Task
 
@@ -32,34 +32,38 @@ class RunPhotos(Photos):
         self.run = self.folder = journal.folder
         self.title, self.given, self.task, self.ledger = as_text(self.folder.name), {}, task, ledger
         self._lock = threading.Lock()
-        self._begin(journal)
-        sample = [journal.record(int(key)).row for key in islice(self.keys, SAMPLED)]
+        self._finished: int | None = None  # The rows are not read yet, so that the page can load meanwhile.
+        sample = [record.row for record in islice(journal.records(), SAMPLED)]
         numbers = (
             name for name in task.tabulation().columns if any(type(row.get(name)) in (int, float) for row in sample)
         )
         self.measures = list(dict.fromkeys([*task.quantities, "quality", *numbers]))
 
     def _begin(self, journal: Journal) -> None:
-        self._finished, self._flags = self._last_finished(), journal.flags
+        finished, self._flags = self._last_finished(), journal.flags
         self._rows = Rows(self.task, self.ledger, journal.options)
         self._read: dict[str, dict[str, Any]] = {}  # By column: the model's cells.
         self._laid: dict[str, tuple[dict[str, Any], int]] = {}  # The same with decisions, up to the one of this id.
         self._take(journal, TOGETHER[0])
-        self._keys = self._read["status"].keys()
+        self._keys, self._finished = self._read["status"].keys(), finished
 
     def _last_finished(self) -> int:
         return path.stat().st_mtime_ns if (path := self.folder / "run.json").is_file() else 0
 
     def refresh(self) -> None:
-        if self._last_finished() != self._finished:
-            with self._lock, open_journal(self.folder, shared=True) as journal:
-                self._begin(journal)
+        with self._lock:
+            if self._last_finished() != self._finished:
+                with open_journal(self.folder, shared=True) as journal:
+                    self._begin(journal)
 
     @property
     def keys(self) -> KeysView[str]:
+        if self._finished is None:
+            self.refresh()
         return self._keys
 
     def column(self, name: str) -> Mapping[str, Any]:
+        self.refresh()
         with self._lock:
             if name not in self._read:
                 with open_journal(self.folder, shared=True) as journal:
@@ -78,7 +82,7 @@ class RunPhotos(Photos):
         keys = {one.key for one in ledger.since(since) if one.track == REVIEW} | set(
             () if since else map(str, self._flags)
         )
-        outdated, statuses, others = outdated_keys(ledger, REVIEW), self._read["status"], []
+        outdated, statuses, others = ledger.outdated_keys(REVIEW), self._read["status"], []
         for key in keys & statuses.keys():
             # Most are simply accepted, and opening a cohort must not wait to read each of those.
             if (decision := ledger.standing(key, REVIEW)) and decision.verdict == "accepted" and key not in outdated:
