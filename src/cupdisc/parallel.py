@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +27,18 @@ def cores() -> int:
     with suppress(KeyError, ValueError):
         counts.append(int(os.environ["SLURM_CPUS_PER_TASK"]))
     return min(count for count in counts if count > 0)
+
+
+def in_step(jobs: Sequence[Generator[None, None, Done]]) -> list[Done]:
+    """Take turns at each `yield`. A stage that runs several times in a row finds its code in the processor's cache."""
+    done: dict[int, Done] = {}
+    while len(done) < len(jobs):
+        for place in [place for place in range(len(jobs)) if place not in done]:
+            try:
+                next(jobs[place])
+            except StopIteration as end:
+                done[place] = end.value
+    return [done[place] for place in range(len(jobs))]
 
 
 def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None) -> Iterator[Done]:

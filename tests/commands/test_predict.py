@@ -226,9 +226,11 @@ def test_a_table_held_open_by_a_spreadsheet_is_a_clear_error(photos, tmp_path, m
 
 @posix_only
 def test_a_photo_that_hangs_costs_one_row(photos, tmp_path):
+    for number in range(5):  # Enough that it goes to its worker with another.
+        shutil.copy(EXAMPLE, photos / f"b/copy{number}.jpg")
     os.mkfifo(photos / "a/0.jpg")
-    done = cupdisc.predict(photos, tmp_path / "out", timeout=5)
-    assert (done.ok, done.may_mend, table(tmp_path / "out")[0]["reason_code"]) == (3, 1, "timed_out")
+    done = cupdisc.predict(photos, tmp_path / "out", timeout=8, workers=1)
+    assert (done.ok, done.may_mend, table(tmp_path / "out")[0]["reason_code"]) == (8, 1, "timed_out")
 
 
 @posix_only

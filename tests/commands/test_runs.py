@@ -29,7 +29,11 @@ def read(monkeypatch):
     names = []
 
     def pool(_, options, *others):
-        return nullcontext(pools.Pool(lambda order: names.append(order["name"]) or worker.work(options, order), 1))
+        def do(orders):
+            names.extend(order["name"] for order in orders)
+            return worker.work(options, orders)
+
+        return nullcontext(pools.Pool(do, 1))
 
     monkeypatch.setattr(pools, "processes", pool), monkeypatch.setattr(pools, "here", pool)
     return names

@@ -22,12 +22,12 @@ def workers(count: int) -> list[Worker]:
     return [started.pop() if started else Worker(PROGRAM, number) for number in range(count)]
 
 
-def work(options: Options, order: Order, threads: int = 1) -> Outcome:
+def work(options: Options, orders: list[Order], threads: int = 1) -> list[Outcome]:
     from cupdisc.api.load import load
     from cupdisc.batch import work
     from cupdisc.report.views import view_of
 
-    return work.work(load, view_of, options, order, work.stamp_of(order), threads)
+    return work.work(load, view_of, options, orders, list(map(work.stamp_of, orders)), threads)
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def _by_the_model(work: Work, journal: Journal, task: Task, record: Record, path
     order = Order(path=str(path), name=record.name, eye="", mm_per_pixel=None, draw=True, draw_below=0)
     for model in (journal.locate(journal.options["model"]), modelfile.model_path(None)):
         with suppress(InputError, OSError):
-            outcome = work(cast(Options, journal.options | {"model": str(model), "exports": []}), order, cores())
+            (outcome,) = work(cast(Options, journal.options | {"model": str(model), "exports": []}), [order], cores())
             if outcome["view"] and all(
                 isclose(outcome["row"][name], record.row[name], rel_tol=0.001, abs_tol=0.001)
                 for name in task.quantities

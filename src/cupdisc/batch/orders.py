@@ -44,7 +44,7 @@ class Outcome(TypedDict):
     view: dict[str, Any] | None
 
 
-Work = Callable[[Options, Order, int], Outcome]  # On so many threads.
+Work = Callable[[Options, list[Order], int], list[Outcome]]  # On so many threads.
 
 
 def failure(code: str, reason: str) -> Outcome:

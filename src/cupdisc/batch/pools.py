@@ -13,25 +13,25 @@ from cupdisc.errors import InputError, require_extra
 from cupdisc.parallel import cores
 
 SECONDS_A_PHOTO = 120.0
-ORDERS_A_WORKER = 2
+CALLS_A_WORKER = 2
 
 
 @dataclass(frozen=True)
 class Pool:
-    do: Callable[[Order], Outcome]  # Blocks; call it from `width` threads at once.
+    do: Callable[[list[Order]], list[Outcome]]  # Blocks; call it from `width` threads at once.
     width: int
 
 
 @contextmanager
 def processes(workers: Sequence[Worker], options: Options, timeout: float) -> Iterator[Pool]:
     free: SimpleQueue[Worker] = SimpleQueue()
-    for worker in [*workers] * ORDERS_A_WORKER:
+    for worker in [*workers] * CALLS_A_WORKER:
         free.put(worker)
 
-    def do(order: Order) -> Outcome:
+    def do(orders: list[Order]) -> list[Outcome]:
         worker = free.get()
         try:
-            return worker.do(options, order, timeout)
+            return worker.do(options, orders, timeout)
         finally:
             free.put(worker)
 
@@ -45,17 +45,17 @@ def processes(workers: Sequence[Worker], options: Options, timeout: float) -> It
 @contextmanager
 def here(work: Work, options: Options) -> Iterator[Pool]:
     """For a single photo, which has no others to harm and should not wait for a process to start."""
-    yield Pool(lambda order: work(options, order, cores()), 1)
+    yield Pool(lambda orders: work(options, orders, cores()), 1)
 
 
 _own, _numbers = threading.local(), count()
 
 
-def _on_cluster(program: str, options: Options, order: Order, timeout: float) -> Outcome:
+def _on_cluster(program: str, options: Options, orders: list[Order], timeout: float) -> list[Outcome]:
     """Each thread of a dask worker keeps a process, so a bad photo is contained there just as it is here."""
     if not hasattr(_own, "worker"):
         _own.worker = Worker(program, next(_numbers))
-    return _own.worker.do(options, order, timeout)
+    return _own.worker.do(options, orders, timeout)
 
 
 @contextmanager
@@ -68,11 +68,13 @@ def cluster(program: str, options: Options, address: str, timeout: float) -> Ite
     except (OSError, ValueError) as error:
         raise InputError(f"{address}: no dask scheduler answers there ({error}). Check the address.") from error
 
-    def do(order: Order) -> Outcome:
+    def do(orders: list[Order]) -> list[Outcome]:
         try:
-            return executor.submit(_on_cluster, program, options, order, timeout).result()
+            return executor.submit(_on_cluster, program, options, orders, timeout).result()
         except KilledWorker:
-            return failure("crashed", "Several machines died on this photo. Run again to retry it.")
+            if len(orders) > 1:
+                return [outcome for order in orders for outcome in do([order])]
+            return [failure("crashed", "Several machines died on this photo. Run again to retry it.")]
 
     with client:
         client.wait_for_workers(1)

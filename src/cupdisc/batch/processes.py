@@ -8,6 +8,7 @@ import sys
 import time
 from contextlib import suppress
 from threading import Lock, Thread
+from typing import Any
 
 from cupdisc.batch.orders import Options, Order, Outcome, failure
 from cupdisc.errors import InputError
@@ -49,18 +50,31 @@ class Worker:
             Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process
 
-    def do(self, options: Options, order: Order, timeout: float) -> Outcome:
+    def do(self, options: Options, orders: list[Order], timeout: float) -> list[Outcome]:
+        """After a fault, each of several is tried alone, so that only the photo that caused it is lost."""
+        reply = self._ask(options, orders, timeout)
+        for level, message in reply.get("log", ()):
+            log.log(level, "%s", message)
+        if "stop" in reply:
+            raise InputError(reply["stop"])
+        if "outcomes" in reply:
+            return reply["outcomes"]
+        if len(orders) == 1:
+            return [failure(*reply["fault"])]
+        return [outcome for order in orders for outcome in self.do(options, [order], timeout)]
+
+    def _ask(self, options: Options, orders: list[Order], timeout: float) -> dict[str, Any]:
         with self._sending:
             process = self._process
             if process and self._options == options:
-                _tell(process, order)
+                _tell(process, orders)
             else:
                 process = None
             self._receiving.acquire()
             try:
-                if process is None or process is not self._process:  # The order before this one may have ended it.
+                if process is None or process is not self._process:  # The orders before these may have ended it.
                     process = self._started_with(options)
-                    _tell(process, order)
+                    _tell(process, orders)
             except BaseException:
                 self._receiving.release()
                 raise
@@ -80,7 +94,7 @@ class Worker:
         self._options = options
         return process
 
-    def _receive(self, process: subprocess.Popen[str], timeout: float) -> Outcome:
+    def _receive(self, process: subprocess.Popen[str], timeout: float) -> dict[str, Any]:
         line, self._deadline = "", time.monotonic() + timeout
         assert process.stdout
         with suppress(OSError, ValueError):
@@ -89,14 +103,9 @@ class Worker:
         if not line.endswith("\n"):
             self._stop()
             if late:
-                return failure("timed_out", f"It took more than {timeout:g} seconds. Run again to retry it.")
-            return failure("crashed", "The worker died on this photo. Run again to retry it.")
-        reply = json.loads(line)
-        for level, message in reply["log"]:
-            log.log(level, "%s", message)
-        if "stop" in reply:
-            raise InputError(reply["stop"])
-        return reply["outcome"]
+                return {"fault": ["timed_out", f"It took more than {timeout:g} seconds. Run again to retry it."]}
+            return {"fault": ["crashed", "The worker died on this photo. Run again to retry it."]}
+        return json.loads(line)
 
     def _watch(self, process: subprocess.Popen[str]) -> None:
         while process is self._process:
@@ -111,7 +120,7 @@ class Worker:
                 process.kill()
 
 
-def _tell(process: subprocess.Popen[str], message: Options | Order) -> None:
+def _tell(process: subprocess.Popen[str], message: Options | list[Order]) -> None:
     assert process.stdin
     with suppress(OSError, ValueError):  # If it has died, its reply will be missed.
         process.stdin.write(json.dumps(message) + "\n")

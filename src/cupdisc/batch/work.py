@@ -1,6 +1,6 @@
 """One photo, from its file to its row and its masks. Orders and outcomes are plain JSON, so that they can travel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +14,9 @@ from cupdisc.images.dicom import eye_in_header
 from cupdisc.images.storage import read_bytes
 from cupdisc.inference.model import Load, Model
 from cupdisc.inference.result import Result
+from cupdisc.parallel import in_step
+
+ViewOf = Callable[[Result, Path], dict[str, Any]]
 
 CODES: dict[type, str] = {UnreachableError: "unreachable", NotInstalledError: "not_installed"}
 
@@ -28,20 +31,27 @@ def model_for(load: Load, path: str, identity: str, panel: tuple[str, ...], thre
 
 def work(
     load: Load,
-    view_of: Callable[[Result, Path], dict[str, Any]],
+    view_of: ViewOf,
     options: Options,
-    order: Order,
-    stamp: Stamp,
+    orders: Sequence[Order],
+    stamps: Sequence[Stamp],
     threads: int = 1,
-) -> Outcome:
+) -> list[Outcome]:
     """Raises only for trouble that would hit every photo, such as a full disk."""
     model = model_for(load, options["model"], options["model_identity"], tuple(options["panel"]), threads)
+    return in_step([_stages(model, view_of, options, *job) for job in zip(orders, stamps, strict=True)])
+
+
+def _stages(
+    model: Model, view_of: ViewOf, options: Options, order: Order, stamp: Stamp
+) -> Generator[None, None, Outcome]:
     path, tabulation = Path(order["path"]), model.task.tabulation()
     try:
-        result = model.predict(path, order["eye"], order["mm_per_pixel"])
+        result = yield from model.stages(path, order["eye"], order["mm_per_pixel"])
     except InputError as error:
         outcome = failure(CODES.get(type(error), "unreadable"), str(error).removeprefix(f"{path}: "))
     else:
+        yield
         outcome = of_row(result.row())
         if result.measurements:
             outcome["basis"] = tabulation.basis(result)

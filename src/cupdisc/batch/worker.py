@@ -1,4 +1,4 @@
-"""A worker process: a run's options and then an order on each line in, an outcome on each line out."""
+"""A worker process: a run's options and then a few orders on each line in, their outcomes on each line out."""
 
 import json
 import logging
@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from queue import SimpleQueue
 from threading import Thread
 
-from cupdisc.batch.orders import Options, Order, Outcome, Stamp, failure
+from cupdisc.batch.orders import Options, Order, Outcome, Stamp
 from cupdisc.errors import InputError, explain
 from cupdisc.progress import log
 
@@ -29,7 +29,9 @@ class _Kept(logging.Handler):
         return lines
 
 
-def serve(work: Callable[[Options, Order, Stamp], Outcome], stamp_of: Callable[[Order], Stamp]) -> None:
+def serve(
+    work: Callable[[Options, list[Order], list[Stamp]], list[Outcome]], stamp_of: Callable[[Order], Stamp]
+) -> None:
     """It ends when its input does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the run to handle.
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
@@ -37,26 +39,26 @@ def serve(work: Callable[[Options, Order, Stamp], Outcome], stamp_of: Callable[[
     log.addHandler(logged := _Kept())
     log.setLevel(logging.INFO)
     options = json.loads(sys.stdin.readline() or "{}")
-    for order, stamp in _read_ahead(stamp_of):
+    for orders, stamps in _read_ahead(stamp_of):
         try:
-            reply: dict[str, object] = {"outcome": work(options, order, stamp)}
+            reply: dict[str, object] = {"outcomes": work(options, orders, stamps)}
         except (InputError, OSError) as error:
             reply = {"stop": explain(error)}
         except Exception as error:
-            reply = {"outcome": failure("crashed", f"The worker failed on this photo: {error!r}")}
+            reply = {"fault": ["crashed", f"The worker failed on this photo: {error!r}"]}
         reply["log"] = logged.take()
         replies.write(json.dumps(reply) + "\n")
         replies.flush()
 
 
-def _read_ahead(stamp_of: Callable[[Order], Stamp]) -> Iterator[tuple[Order, Stamp]]:
-    """Stamping a photo reads its file, so a slow drive brings the next while this one is worked on."""
-    ready: SimpleQueue[tuple[Order, Stamp] | None] = SimpleQueue()
+def _read_ahead(stamp_of: Callable[[Order], Stamp]) -> Iterator[tuple[list[Order], list[Stamp]]]:
+    """Stamping a photo reads its file, so a slow drive brings the next while these are worked on."""
+    ready: SimpleQueue[tuple[list[Order], list[Stamp]] | None] = SimpleQueue()
 
     def read() -> None:
         try:
-            for order in map(json.loads, sys.stdin):
-                ready.put((order, stamp_of(order)))
+            for orders in map(json.loads, sys.stdin):
+                ready.put((orders, list(map(stamp_of, orders))))
         finally:
             ready.put(None)
 

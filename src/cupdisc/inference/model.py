@@ -1,6 +1,6 @@
 """A model, ready to read photos."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +15,14 @@ from cupdisc.inference.result import Result
 from cupdisc.inference.runtime import Graphs
 from cupdisc.inference.segmenter import Segmentation, Segmenter
 from cupdisc.panels import dataset_of, members
+from cupdisc.parallel import in_step
 from cupdisc.people import eye_named
 from cupdisc.task import Bounds, Task
 
 if TYPE_CHECKING:
     from cupdisc.datasets.grading import Grading
+
+MOST_BYTES_HELD = 2**24  # A larger picture is finished before the next is decoded.
 
 Load = Callable[[str | Path | None, Sequence[str] | None, int | None], "Model"]  # As `cupdisc.load`.
 
@@ -55,13 +58,28 @@ class Model:
         `drawn` holds what some raters really drew, by name, each as (H, W) labels or a mask file.
         `at` is an x and y at which to look, in place of searching. `thorough` takes the extra passes of a hard picture.
         """
+        return in_step([self.stages(photo, eye, mm_per_pixel, drawn, at, thorough)])[0]
+
+    def stages(
+        self,
+        photo: PhotoLike,
+        eye: str | None,
+        mm_per_pixel: float | None,
+        drawn: Mapping[str, Any] | None = None,
+        at: Place | None = None,
+        thorough: bool = False,
+    ) -> Generator[None, None, Result]:
+        """`predict`, pausing between its stages so that several pictures can go `in_step`."""
         eye = eye_named(eye)
         decoded = self.task.read(photo, self._framing.least_side)
+        pause = [None] if decoded.pixels.nbytes < MOST_BYTES_HELD else []
         shape, panel = (decoded.height, decoded.width), self._asked.astype(np.float32)
         gradings = self._gradings(drawn, shape) if drawn else {}
         try:
             framed = self._framing.frame(decoded, photo, self._segmenter, at or self._place(gradings), thorough)
+            yield from pause
             segmentation = self._segmenter.finish(framed.passes, panel)
+            yield from pause
             novelty = float(np.linalg.norm(self._whitening @ (framed.passes.appearance - self._usual)))
             assessment = self._framing.assess(decoded, framed, segmentation, novelty)
         except RefusalError as refusal:
@@ -73,6 +91,7 @@ class Model:
             segmentation, expertness = with_evidence(
                 self._segmenter, framed.passes, segmentation, gradings, self.card.raters, panel
             )
+        yield from pause
         raters = segmentation.raters[-1, self._asked]
         predicted = self.task.quantify(raters, segmentation.cell)
         bounds = self._bounds(segmentation, predicted, assessment.uncertainty)
