@@ -34,8 +34,8 @@ def serve():
     """Starts `cupdisc review`, and gives its process with the `address` that it printed."""
     started = []
 
-    def start(*arguments):
-        command = [*CUPDISC, "review", *map(str, arguments), "--no-browser"]
+    def start(*arguments, browser=False):
+        command = [*CUPDISC, "review", *map(str, arguments), *["--no-browser"] * (not browser)]
         process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         started.append(process)
         process.address = process.stdout.readline().strip()

@@ -64,6 +64,12 @@ class Tab:
         return np.array([point.split(",") for point in path.strip("MZ").split()], float)
 
 
+def is_an_error(message):
+    """Chromium also logs what a server that we killed does not answer, and the polls that its successor refuses."""
+    refused = "403" in message.text and "/api/progress" in message.location["url"]
+    return message.type == "error" and not (refused or "net::ERR_" in message.text)
+
+
 @pytest.fixture(scope="module")
 def browser():
     if not (chromium := shutil.which("chromium")):
@@ -77,8 +83,7 @@ def tab(browser):
     """Opens tabs, and afterwards fails if any logged an error, asked another host, or took a name for markup."""
     context, trouble = browser.new_context(viewport={"width": 1200, "height": 720}), []
     context.on("weberror", lambda error: trouble.append(error.error))
-    # Chromium logs each request that a server which we have killed does not answer.
-    context.on("console", lambda one: one.type == "error" and "net::ERR_" not in one.text and trouble.append(one.text))
+    context.on("console", lambda message: is_an_error(message) and trouble.append(message.text))
     context.on("request", lambda one: one.url.startswith(("http://127.0.0.1:", "data:")) or trouble.append(one.url))
 
     def open_tab(server):
@@ -123,6 +128,15 @@ def test_a_run_is_reviewed_by_mouse_and_survives_a_kill(study, serve, tab):
     )
 
     disc, cup = ann.ring(0), ann.ring(1)
+    home, view = ann.on_screen(0, 0), page.locator("#stage svg").get_attribute("viewBox")
+    page.mouse.move(*ann.on_screen(*cup.mean(0))), page.mouse.wheel(0, -300)
+    expect(page.locator("#stage svg")).not_to_have_attribute("viewBox", view)
+    zoomed = ann.on_screen(0, 0)
+    ann.drag(cup.mean(0), cup.mean(0) + 4)  # Off any outline, it pans.
+    assert zoomed[1] < home[1] and ann.on_screen(0, 0)[1] > zoomed[1] and np.array_equal(ann.ring(1), cup)
+    ann.click("Whole"), ann.click("Whole")
+    assert ann.on_screen(0, 0) == home
+
     top = cup[cup[:, 1].argmin()]
     ann.drag(top, top - (0, 5), (top[0], disc[:, 1].min() - 12), release=False)
     expected = (cup[:, 1].max() - disc[:, 1].min()) / np.ptp(disc[:, 1])  # The cup stops at the disc's top.

@@ -1,14 +1,16 @@
 """The server that a test starts, asked as a browser would and as others might."""
 
 import json
+import shlex
 import socket
+import sys
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
-from helpers import rows, run
+from helpers import rows, run, write
 
 
 def ask(server, path, body=None, **headers):
@@ -51,6 +53,15 @@ def test_only_its_own_page_with_the_token_is_answered(study, serve):
     if server.wait() and psutil.WINDOWS:
         pytest.skip("Windows ends a process without telling it")
     assert server.returncode == 0 and rows(study / "run/measurements.csv")[0]["decision"] == "accepted"
+
+
+def test_the_browser_is_started_with_a_token_that_works_once(study, serve, tmp_path, monkeypatch):
+    script = write(tmp_path / "browser.py", "import sys\nprint(sys.argv[1], flush=True)")
+    monkeypatch.setenv("BROWSER", shlex.join([sys.executable, str(script), "%s"]))
+    server = serve(study / "run", "--rater", "Ann", browser=True)
+    told = server.stdout.readline().strip()
+    assert told != server.address
+    assert [ask(server, f"/?{urlsplit(told).query}").status for _ in range(2)] == [200, 403]
 
 
 def test_a_port_that_is_taken_is_named(study):

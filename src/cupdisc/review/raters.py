@@ -58,7 +58,7 @@ class Disputes:
     def work_out(self) -> None:
         for key in self.keys:
             value = 0.0
-            with suppress(InputError):  # Opening the photo will say what is wrong with it.
+            with suppress(InputError, OSError):  # Opening the photo will say what is wrong with it.
                 value = self._of(self.photos.entry(key))
             self.found[key] = value
 

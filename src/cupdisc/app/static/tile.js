@@ -24,10 +24,11 @@ export async function showTile(element, key, caption) {
     viewer.fit(tile.box);
   }
   const state = stateOf(tile);
-  const value = tile.dispute != null ? figure(tile.dispute) : tile.values[desk.quantities[0]] != null && headline(tile.values);
+  const value = tile.values[desk.quantities[0]] != null && headline(tile.values);
+  const dispute = tile.dispute != null && h("span", { class: "badge dispute" }, `Dispute ${figure(tile.dispute)}`);
   element.title = [tile.name, tile.reason].filter(Boolean).join("\n");
   element.dataset.state = state;
-  fill(element, picture, state !== "ok" && badge(state),
+  fill(element, picture, state ? state !== "ok" && badge(state) : dispute,
     h("span", { class: "caption" }, h("span", {}, caption(tile)), value && h("b", {}, value)));
   return tile;
 }
