@@ -82,7 +82,7 @@ def test_a_blob_that_closer_views_deny_is_no_disc():
 
 def test_asking_again_gives_the_next_disc():
     pixels = cv2.circle(eye(), (450, 400), 30, (255, 255, 255), -1)
-    graph = StandIn(lambda side: 0.7)
+    graph = StandIn(lambda side: 0.8)
     places = [found.disc.x for found in Locator(graph, 128).candidates(Photo.of(pixels))]
     assert places == pytest.approx([130, 450], abs=4)
 
@@ -102,7 +102,7 @@ def test_a_photo_on_its_side_is_a_fault_with_no_side():
 def test_a_small_disc_is_a_wide_field_only_where_the_retina_goes_on():
     assert find(eye((260, 300), (320, 300), radius=12)).faults == ("wide_field",)
     screen = np.full((1080, 1920, 3), 60, np.uint8)
-    screen[:50], screen[:, :200], screen[200:800, 700:1300] = 120, 100, eye()
+    screen[:50], screen[:, :200], screen[200:800, 400:1600] = 120, 100, np.pad(eye(), ((0, 0), (300, 300), (0, 0)))
     found = find(screen)
     assert astuple(found.disc) == pytest.approx((830, 490, 80), abs=4) and (found.faults, found.eye) == ((), "left")
 

@@ -48,10 +48,9 @@ def is_elongated(view: Pixels) -> bool:
 def has_waist(view: Pixels) -> bool:
     """Whether the lit part narrows at both ends and in the middle, as two round fields do, disc or no disc."""
     lit, quarter = view.max(2) > UNLIT, len(view) // 4
-    return any(
-        max(widths[1], widths[quarter:-quarter].min(), widths[-2]) < 0.7 * min(widths[quarter], widths[-quarter])
-        for widths in (lit.sum(0), lit.sum(1))
-    )
+    widths = max(lit.sum(0), lit.sum(1), key=np.count_nonzero)  # Along the longer side.
+    narrow = max(widths[1], widths[quarter:-quarter].min(), widths[-2])
+    return bool(narrow < 0.7 * min(widths[quarter], widths[-quarter]))
 
 
 def _retina_stretches_far(photo: Photo, disc: Crop) -> bool:

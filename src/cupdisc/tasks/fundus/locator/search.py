@@ -14,7 +14,7 @@ from cupdisc.inference.runtime import Graph
 from cupdisc.tasks.fundus.locator import faults
 from cupdisc.tasks.fundus.locator.sighting import Candidate, Sighting, sight
 
-FAINT, LIKELY, PROBABLE, SURE = 0.05, 0.5, 0.85, 0.97  # Chances.
+FAINT, LIKELY, PROBABLE, SURE = 0.05, 0.7, 0.85, 0.97  # Chances.
 LIKELY_EYE, SURE_TRAIT, SURE_EYE = 1.5, 3.0, 5.0  # Logits.
 SMALL_DISC = 1 / 14  # Of a view's side. Below this there are too few pixels to judge by.
 USUAL_DIAMETERS, NEAR_DIAMETERS, CLOSE_DIAMETERS = 9, 4.5, 2.2  # The sides of views centred on a candidate.
@@ -139,7 +139,7 @@ class _Search:
     def _fovea(self, find: _Find) -> tuple[float, float] | None:
         """By the widest views, if they agree."""
         widest = [seen for seen in find.sightings if seen.view == find.sightings[0].view]
-        if not widest or fmean(seen.fovea_chance for seen in widest) < LIKELY:
+        if not widest or fmean(seen.fovea_chance for seen in widest) < 0.5:
             return None
         x, y = (fmean(seen.fovea[axis] for seen in widest) for axis in (0, 1))
         agreed = all(math.dist(seen.fovea, (x, y)) < find.candidate.disc.side / 3 for seen in widest)
