@@ -12,7 +12,7 @@ def shapes(tmp_path_factory):
     """Synthetic 16-bit pictures of three structures, the last often absent, and a model of them."""
     folder = tmp_path_factory.mktemp("plain")
     manifest = cupdisc.synthesise(folder / "shapes", 60, structures="a,b,c")
-    cupdisc.train(manifest, folder / "m", epochs=70)
+    cupdisc.train(manifest, folder / "m", epochs=40)
     truths = rows(manifest.parent / "truth.csv")[4::5]
     model = cupdisc.load(folder / "m")
     return model, [
