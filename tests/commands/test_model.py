@@ -1,5 +1,7 @@
+import io
 import json
 import zipfile
+from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -9,7 +11,13 @@ from PIL import Image, ImageDraw
 
 import cupdisc
 from cupdisc.api.predict import EXAMPLE
+from cupdisc.images.photo import Photo
+from cupdisc.inference.segmenter import Pass, Passes
 from cupdisc.modelfile import BUNDLED
+from cupdisc.tasks.fundus import framing
+from cupdisc.tasks.fundus.locator.search import Location
+from cupdisc.tasks.fundus.quality import REASONS, assess
+from helpers import oval
 
 PIXELS = np.asarray(Image.open(EXAMPLE))
 X, Y, DIAMETER = 225, 640, 205  # The example's disc, read off the picture.
@@ -84,18 +92,78 @@ def test_what_shows_no_disc_is_refused_with_no_number(model, name):
     )
 
 
-@pytest.mark.parametrize(
-    ("code", "spoilt"),
-    [
-        ("blurred", cv2.GaussianBlur(PIXELS, (0, 0), 7)),
-        ("dark", PIXELS // 11),
-        ("washed_out", PIXELS // 10 + 190),
-        ("disc_cut", PIXELS[:, X - 65 :]),
-    ],
-)
-def test_a_spoilt_photo_is_for_review_with_its_reason(model, code, spoilt):
-    result = model.predict(spoilt)
-    assert (result.status, result.reason_code) == ("review", code) and result.quality < 0.5 and result.reason
+def resaved(quality):
+    buffer = io.BytesIO()
+    Image.open(EXAMPLE).save(buffer, "jpeg", quality=quality)
+    return Image.open(buffer)
+
+
+SPOILT = {
+    "blurred": lambda: cv2.GaussianBlur(PIXELS, (0, 0), 7),
+    "dark": lambda: PIXELS // 11,
+    "washed_out": lambda: PIXELS // 10 + 190,
+    "disc_cut": lambda: PIXELS[:, X - 65 :],
+    "obscured": lambda: cv2.putText(PIXELS.copy(), "OS 2024", (X - 120, Y), 0, 1.5, (0, 0, 0), 3),
+    "compressed": lambda: resaved(5),
+    "two_eyes": lambda: np.hstack([PIXELS[:, ::-1], PIXELS]),
+    "on_its_side": lambda: np.rot90(PIXELS),
+    "swapped_channels": lambda: PIXELS[..., ::-1],
+    "red_channel": lambda: PIXELS[..., 0],
+    "wide_field": lambda: cv2.copyMakeBorder(PIXELS[400:900, 100:1000], *[1500] * 4, cv2.BORDER_REPLICATE),
+}
+
+
+@pytest.mark.parametrize("code", SPOILT)
+def test_a_spoilt_photo_is_for_review_with_its_reason(model, code):
+    result = model.predict(SPOILT[code]())
+    assert result.status == "review" and REASONS[code] in result.reason and result.quality < 0.5
+
+
+def test_a_hazy_disc_has_a_wider_interval(model, example):
+    low, high = model.predict(SPOILT["washed_out"]()).interval
+    assert high - low > 1.3 * (example.interval[1] - example.interval[0])
+
+
+def disc_logits(across=12.5, down=12.5, x=20, slope=3, lobes=0.0):
+    rows, columns = np.mgrid[:40, :40] + 0.5
+    reach = np.hypot((columns - x) / across, (rows - 20) / down) + lobes * np.cos(5 * np.arctan2(rows - 20, columns - x))
+    return np.stack([1 - reach, 0.5 - reach]).astype(np.float32) * slope * 12
+
+
+def reasons(example, logits, other=None, novelty=0.5):
+    seen = example.segmentation
+    passes = Passes([Pass(seen.crop, seen.picture, one, {}) for one in (logits, logits if other is None else other)])
+    segmentation = replace(seen, consensus=logits[None])
+    return list(assess(Photo.of(PIXELS), passes, Location(seen.crop, 1), segmentation, novelty, 1).reasons)
+
+
+def test_each_fault_of_an_outline_fires_by_itself(example):
+    assert reasons(example, disc_logits()) == reasons(example, disc_logits(across=7.5, down=14)) == []
+    assert reasons(example, disc_logits(lobes=0.15, slope=5)) == ["odd_shape"]
+    assert reasons(example, disc_logits(slope=5), other=disc_logits(x=22, slope=5)) == ["unsteady"]
+    assert reasons(example, disc_logits(slope=0.7)) == ["uncertain"]
+    assert reasons(example, disc_logits(), novelty=1.5) == ["unfamiliar"]
+
+
+def test_each_refusal_says_what_is_wrong(model, monkeypatch):
+    fog = np.where(oval(250, 250, 245, 245, (500, 500))[..., None], np.uint8([190, 130, 70]), np.uint8(0))
+    assert model.predict(fog, eye="left").row()["reason_code"] == "hazy"
+    assert model.predict(cv2.resize(PIXELS, (120, 120), interpolation=cv2.INTER_AREA)).reason_code == "too_small"
+    monkeypatch.setattr(framing, "_disc_square", lambda first: None)
+    assert model.predict(PIXELS).reason_code == "disc_unclear"
+
+
+def test_a_photo_reads_alike_by_path_and_as_an_array_and_where_it_is_pointed_at(model, example):
+    for other in (model.predict(PIXELS), model.predict(PIXELS, at=(X + 30, Y - 20))):
+        assert (other.status, other.eye) == (example.status, example.eye)
+        assert other.measurements.vcdr == pytest.approx(example.measurements.vcdr, abs=0.005)
+
+
+def test_the_example_is_a_left_eye_with_its_fovea_in_the_middle(model, example):
+    found = example.measurements
+    assert (example.eye, model.predict(PIXELS[:, ::-1]).eye) == ("left", "right")
+    assert (found.fovea_x, found.fovea_y) == pytest.approx((700, 700), abs=DIAMETER / 3)
+    assert model.predict(PIXELS[Y - 200 : Y + 200, X - 200 : X + 200]).measurements.fovea_x is None
 
 
 def test_a_panel_of_one_reads_as_that_rater_does(example):
@@ -140,11 +208,12 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path, part, change, message):
 
 def test_the_bundled_card_states_data_scores_limits_and_terms():
     assert BUNDLED.stat().st_size <= 20e6
-    assert all(words in cupdisc.info() for words in ("riga: 122 photos", "r6", "cup Dice", "Limits", "non-commercial"))
+    assert all(words in cupdisc.info() for words in ("riga: 122 photos", "r6", "PALM", "cup Dice", "Limits", "non-commercial"))
 
 
-@pytest.mark.parametrize(("dataset", "disc", "cup"), [("riga", 97, 89.5), ("refuge-canon", 95.5, 88)])
+@pytest.mark.parametrize(("dataset", "disc", "cup"), [("riga", 97, 89.5), ("refuge-canon", 95.5, 88), ("palm", 93.5, None)])
 def test_the_bundled_model_keeps_its_accuracy(real_data, tmp_path, dataset, disc, cup):
     summary = cupdisc.evaluate(real_data / dataset, tmp_path, panel=dataset, split="val")
     assert summary["refused"] == 0
-    assert summary["scores"]["dice_disc"]["mean"] >= disc and summary["scores"]["dice_cup"]["mean"] >= cup
+    assert summary["scores"]["dice_disc"]["mean"] >= disc
+    assert cup is None or summary["scores"]["dice_cup"]["mean"] >= cup
