@@ -65,11 +65,17 @@ export class Photo {
     return this.show();
   }
 
+  // Whether what is shown is already decided.
+  get #stands() {
+    const { decision } = this.card;
+    return !this.draft.edited && decision && !decision.outdated && decision.verdict !== desk.aside;
+  }
+
   // Accept what is shown, or save it if it is the person's own.
   confirm() {
     const { card, draft } = this, { outline } = draft;
     const drawn = desk.mode !== "review" || draft.edited || card.decision?.verdict === "corrected";
-    if (!draft.edited && card.decision && !card.decision.outdated && card.decision.verdict !== desk.aside) return this.#next();
+    if (this.#stands) return this.#next();
     if (card.unseen && card.status !== "refused") return note("A photo that cannot be shown can only be set aside.");
     return this.#decide(drawn ? { verdict: "outlined", outline } : { verdict: "accepted" });
   }
@@ -165,6 +171,7 @@ export class Photo {
   }
 
   #confirmation() {
+    if (this.#stands) return "Keep it, and go on";
     if (desk.mode === "adjudicate") return "Make it the reference";
     if (this.draft.empty && !desk.required && (desk.mode === "grade" || this.draft.edited)) return "Save: nothing is there";
     const { rings, graded } = this.draft.outline, absent = desk.structures.find((_, index) => graded[index] && !rings[index].length);
