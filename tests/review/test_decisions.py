@@ -260,6 +260,8 @@ def test_plain_structures_may_overlap_be_absent_or_go_ungraded(tmp_path):
 def test_mistakes_are_named(graded, study):
     with pytest.raises(InputError, match="is no run"):
         open_desk(graded, "Ann", "review")
+    with pytest.raises(InputError, match="cupdisc predict"):
+        open_desk(study / "photos", "Ann")
     with pytest.raises(InputError, match="--rater"):
         open_desk(study / "run", " ")
     with pytest.raises(InputError, match="holds other files"):

@@ -10,7 +10,7 @@ from cupdisc.api.load import load
 from cupdisc.api.results import task_of_run
 from cupdisc.batch.journal import open_journal
 from cupdisc.datasets.additions import Additions
-from cupdisc.datasets.reading import read_datasets, stored_tasks
+from cupdisc.datasets.reading import is_dataset, read_datasets, stored_tasks
 from cupdisc.datasets.records import Choices, Missing
 from cupdisc.datasets.writing import write_task
 from cupdisc.errors import InputError
@@ -57,6 +57,11 @@ def open_desk(
         task = task_of(modelfile.read_card(modelfile.model_path(model)))
     else:
         task = task_for(structures, nested, window, [home if before else folder])
+    if folder.is_dir() and not is_dataset(folder, task):
+        raise InputError(
+            f"{folder}: is neither a run nor a data set. For photos alone, review the folder that `cupdisc predict` "
+            "writes of them. For graded ones, `cupdisc check` says what is missing."
+        )
     dataset = read_datasets(folder, choices, task=task)
     dataset.findings.notes.clear()
     dataset.findings.settle()
