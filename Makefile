@@ -39,7 +39,7 @@ The encoders started from ImageNet weights.
 
 train = $(BIN)/cupdisc train $(foreach set,$(filter-out $(1),$(GRADED)),"$(CUPDISC_DATA)/$(set)/manifest.csv") \
 	$(foreach set,$(filter-out $(1),$(UNGRADED)),--adapt-to "$(CUPDISC_DATA)/$(set)/photos.csv") \
-	--init imagenet --panel riga --seed 0 --terms "$(TERMS)" --overwrite
+	--init imagenet --seed 0 --terms "$(TERMS)" --overwrite
 
 model: .venv/dev
 	$(call train,) --epochs 140 --out build/bundled.cupdisc

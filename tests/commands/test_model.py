@@ -98,6 +98,15 @@ def resaved(quality):
     return Image.open(buffer)
 
 
+def wide_field():
+    """The eye at a third of its size, in a wide round field of retina."""
+    small = cv2.resize(PIXELS, None, fx=1 / 3, fy=1 / 3, interpolation=cv2.INTER_AREA)
+    field = np.where(oval(800, 800, 790, 790, (1600, 1600))[..., None], small[150, 300], np.uint8(0))
+    inner = oval(235, 235, 215, 215, small.shape[:2])
+    field[565 : 565 + len(small), 565 : 565 + len(small)][inner] = small[inner]
+    return field
+
+
 SPOILT = {
     "blurred": lambda: cv2.GaussianBlur(PIXELS, (0, 0), 7),
     "dark": lambda: PIXELS // 11,
@@ -109,7 +118,7 @@ SPOILT = {
     "on_its_side": lambda: np.rot90(PIXELS),
     "swapped_channels": lambda: PIXELS[..., ::-1],
     "red_channel": lambda: PIXELS[..., 0],
-    "wide_field": lambda: cv2.copyMakeBorder(PIXELS[400:900, 100:1000], *[1500] * 4, cv2.BORDER_REPLICATE),
+    "wide_field": lambda: wide_field(),
 }
 
 

@@ -24,6 +24,7 @@ class RefusalError(Exception):
 class Framed:
     passes: Passes
     landmarks: Any = None  # Whatever else the task found, for its own checks and measures.
+    pointed_at: bool = False  # By a person, who then wants an outline however poor.
 
 
 @dataclass(frozen=True, eq=False)

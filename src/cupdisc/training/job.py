@@ -6,6 +6,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import mode
 
 import torch
 from accelerate import Accelerator, DistributedDataParallelKwargs
@@ -17,7 +18,7 @@ from cupdisc.errors import InputError
 from cupdisc.evaluation.job import Evaluation
 from cupdisc.images.fingerprint import Seen
 from cupdisc.inference.model import Load, Model
-from cupdisc.panels import EVERYONE, members
+from cupdisc.panels import EVERYONE, dataset_of, members
 from cupdisc.progress import log
 from cupdisc.task import Task
 from cupdisc.training import warm_start
@@ -196,7 +197,9 @@ class _Run:
         self.calibration.observe(self._models(card, graphs), [example.record for example in self.roles.reserved])
         if not self.self_trains:
             return []
-        return pseudo_labelled(self.job.ungraded.photos, Model(self.job.task, card, graphs, None, 1), self.cutter)
+        # As with any graded photo, the raters are those of one data set.
+        dataset = mode(map(dataset_of, members(self.panel, self.roles.raters)))
+        return pseudo_labelled(self.job.ungraded.photos, self._models(card, graphs)(dataset), self.cutter)
 
     def finish(self) -> Trained:
         job, accelerator = self.job, self.session.accelerator

@@ -13,6 +13,7 @@ REASONS = {
     "disc_cut": "The edge of the photo cuts the disc.",
     "dark": "The disc is too dark to read well.",
     "washed_out": "The disc is washed out, or lost in haze.",
+    "hazy": "Nothing of the retina can be made out, as behind a dense cataract or in a badly exposed photo.",
     "blurred": "The disc is blurred.",
     "obscured": "Text or a drawing lies across the disc.",
     "compressed": "The photo is so heavily compressed that the disc breaks into blocks.",
@@ -23,6 +24,7 @@ LEAST_BRIGHTNESS = 30  # Of 255, in the disc's brightest channel.
 MOST_BURNT_SHARE = 0.65
 LEAST_CONTRAST = 0.03
 LEAST_VESSELS = 0.012  # Their depth, as a share of the disc's green.
+LEAST_VESSEL_SHARE = 0.15  # Of the disc's contrast.
 LEAST_SHARPNESS = 0.32
 STEEPEST = (90, 110, 100)  # In red, green and blue: no vessel makes such a step between neighbours.
 MOST_STEEP_SHARE = 0.001
@@ -73,13 +75,16 @@ def _of_the_vessels(green: Pixels, disc: Mask) -> dict[str, float]:
     burnt = np.count_nonzero(disc & (green >= 250)) / np.count_nonzero(disc)
     return {
         "washed_out": max(burnt / MOST_BURNT_SHARE, LEAST_CONTRAST / contrast, LEAST_VESSELS / vessels),
+        # Faint vessels can still be read. Where they are gone, a smooth glow is all that is left.
+        "hazy": min(LEAST_VESSELS / 2, LEAST_VESSEL_SHARE * contrast) / vessels,
         "blurred": LEAST_SHARPNESS * vessels / detail,
     }
 
 
 def _steep_share(picture: Pixels, disc: Mask) -> float:
     steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-    return np.count_nonzero(disc & (cv2.inRange(steps, (0, 0, 0), STEEPEST) == 0)) / np.count_nonzero(disc)
+    inner = cv2.erode(disc.view(np.uint8), np.ones((9, 9), np.uint8)) > 0  # The field's own edge is steep too.
+    return np.count_nonzero(inner & (cv2.inRange(steps, (0, 0, 0), STEEPEST) == 0)) / np.count_nonzero(disc)
 
 
 def _block_step(photo: Photo, crop: Crop) -> float:
@@ -97,7 +102,8 @@ def is_featureless(photo: Photo) -> bool:
     """A camera's round field in which nothing can be made out, as behind a dense cataract."""
     green = photo.field(2 * SIZE)[0][..., 1]
     lit = green > max(int(green[SIZE, SIZE]) // 4, 3)
-    if not 0.5 < lit.mean() < 0.9 or lit[:: 2 * SIZE - 1, :: 2 * SIZE - 1].any():
+    corners = photo.pixels[[0, 0, -1, -1], [0, -1, 0, -1], 1]
+    if not 0.5 < lit.mean() < 0.9 or corners.max() > green[SIZE, SIZE] // 2:
         return False
     return (
         _bands(green, cv2.erode(lit.view(np.uint8), np.ones((25, 25), np.uint8), borderValue=(0,)) > 0)[1]

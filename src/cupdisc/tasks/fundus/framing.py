@@ -14,7 +14,7 @@ from cupdisc.inference.segmenter import Pass, Passes, Segmentation, Segmenter, o
 from cupdisc.tasks.fundus.clarity import is_featureless
 from cupdisc.tasks.fundus.locator.search import Location, Locator
 from cupdisc.tasks.fundus.locator.sighting import Candidate
-from cupdisc.tasks.fundus.quality import DOUBTFUL_ERROR, assess, expected_error
+from cupdisc.tasks.fundus.quality import DOUBTFUL_ERROR, REASONS, assess, expected_error
 
 MOST_CANDIDATES = 3
 MOST_PASSES = 6
@@ -27,7 +27,7 @@ EXTRA_PASSES = ((1.08, False, True), (0.93, True, True), (1.08, True, False), (0
 REFUSALS = {
     "no_disc": "No optic disc was found. It may be out of frame, or this may not be a fundus photo.",
     "disc_unclear": "There is a disc, but its edge cannot be made out.",
-    "hazy": "Nothing of the retina can be made out, as behind a dense cataract or in a badly exposed photo.",
+    "hazy": REASONS["hazy"],
     "too_small": f"The disc is under {LEAST_DISC_PIXELS} pixels across. Use the photo at its full size.",
 }
 
@@ -54,18 +54,21 @@ class DiscFraming:
                 if thorough or self.error_scale * expected_error(passes.logits[:, 0].mean(0), passes) > DOUBTFUL_ERROR:
                     crops = ((passes.main.crop.widened(zoom), *flips) for zoom, *flips in self.extra_passes)
                     passes = Passes([*passes.each, *(segmenter.first_pass(photo, *crop) for crop in crops)])  # type: ignore[arg-type]
-                return Framed(passes, location)
+                return Framed(passes, location, pointed_at=bool(at))
             code = "disc_unclear" if location.chance > SURELY_A_DISC else code
         if isinstance(at, Crop):  # People outlined it, so it is there, though the network cannot follow it.
             crop = at.widened(self.diameters)
-            return Framed(Passes([segmenter.first_pass(photo, crop, way) for way in (False, True)]), Location(at, 1))
+            return Framed(Passes([segmenter.first_pass(photo, crop, way) for way in (False, True)]), Location(at, 1), pointed_at=True)
         code = "hazy" if code != "too_small" and is_featureless(photo) else code
         raise RefusalError(code, REFUSALS[code])
 
     def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:
         if (segmentation.consensus[-1, 0] > 0).mean() < LEAST_SHARE:
             raise RefusalError("disc_unclear", REFUSALS["disc_unclear"])
-        return assess(photo, framed.passes, framed.landmarks, segmentation, novelty, self.error_scale)
+        assessment = assess(photo, framed.passes, framed.landmarks, segmentation, novelty, self.error_scale)
+        if "hazy" in assessment.reasons and not framed.pointed_at:
+            raise RefusalError("hazy", REFUSALS["hazy"])
+        return assessment
 
     def _pointed_at(self, photo: Photo, at: Place) -> Iterator[Location]:
         """The locator's own find comes first if it is the same, as it brings the side and the fovea."""
