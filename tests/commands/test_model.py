@@ -135,7 +135,9 @@ def test_a_hazy_disc_has_a_wider_interval(model, example):
 
 def disc_logits(across=12.5, down=12.5, x=20, slope=3, lobes=0.0):
     rows, columns = np.mgrid[:40, :40] + 0.5
-    reach = np.hypot((columns - x) / across, (rows - 20) / down) + lobes * np.cos(5 * np.arctan2(rows - 20, columns - x))
+    reach = np.hypot((columns - x) / across, (rows - 20) / down) + lobes * np.cos(
+        5 * np.arctan2(rows - 20, columns - x)
+    )
     return np.stack([1 - reach, 0.5 - reach]).astype(np.float32) * slope * 12
 
 
@@ -217,10 +219,14 @@ def test_a_damaged_or_newer_model_is_refused(tmp_path, part, change, message):
 
 def test_the_bundled_card_states_data_scores_limits_and_terms():
     assert BUNDLED.stat().st_size <= 20e6
-    assert all(words in cupdisc.info() for words in ("riga: 122 photos", "r6", "PALM", "cup Dice", "Limits", "non-commercial"))
+    assert all(
+        words in cupdisc.info() for words in ("riga: 122 photos", "r6", "PALM", "cup Dice", "Limits", "non-commercial")
+    )
 
 
-@pytest.mark.parametrize(("dataset", "disc", "cup"), [("riga", 97, 89.5), ("refuge-canon", 95.5, 88), ("palm", 93.5, None)])
+@pytest.mark.parametrize(
+    ("dataset", "disc", "cup"), [("riga", 97, 89.5), ("refuge-canon", 95.5, 88), ("palm", 93.5, None)]
+)
 def test_the_bundled_model_keeps_its_accuracy(real_data, tmp_path, dataset, disc, cup):
     summary = cupdisc.evaluate(real_data / dataset, tmp_path, panel=dataset, split="val")
     assert summary["refused"] == 0

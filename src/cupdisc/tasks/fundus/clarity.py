@@ -26,7 +26,7 @@ LEAST_CONTRAST = 0.03
 LEAST_VESSELS = 0.012  # Their depth, as a share of the disc's green.
 LEAST_VESSEL_SHARE = 0.15  # Of the disc's contrast.
 LEAST_SHARPNESS = 0.32
-STEEPEST = (90, 110, 100)  # In red, green and blue: no vessel makes such a step between neighbours.
+STEEPEST = (80, 100, 80)  # In red, green and blue: no vessel makes such a step between neighbours.
 MOST_STEEP_SHARE = 0.001
 JPEG_BLOCK, MOST_BLOCK_STEP = 8, 2.0  # In grey levels, beyond twice the steps within the blocks.
 LEAST_DETAIL = 0.0075  # Of a whole field.
@@ -45,7 +45,7 @@ def severities(photo: Photo, crop: Crop, picture: Pixels, disc: Mask, outline: F
         "disc_cut": _cut_share(black, outline, crop, photo) / MOST_CUT_SHARE,
         "dark": LEAST_BRIGHTNESS / max(brightness, 1),
         **_of_the_vessels(picture[..., 1], disc),
-        "obscured": _steep_share(picture, disc) / MOST_STEEP_SHARE,
+        "obscured": _steep_share(picture, disc, black) / MOST_STEEP_SHARE,
         "compressed": _block_step(photo, crop) / MOST_BLOCK_STEP,
     }
 
@@ -81,10 +81,12 @@ def _of_the_vessels(green: Pixels, disc: Mask) -> dict[str, float]:
     }
 
 
-def _steep_share(picture: Pixels, disc: Mask) -> float:
+def _steep_share(picture: Pixels, disc: Mask, black: Mask) -> float:
     steps = cv2.morphologyEx(picture, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-    inner = cv2.erode(disc.view(np.uint8), np.ones((9, 9), np.uint8)) > 0  # The field's own edge is steep too.
-    return np.count_nonzero(inner & (cv2.inRange(steps, (0, 0, 0), STEEPEST) == 0)) / np.count_nonzero(disc)
+    # White text shows best on the darker retina round the disc, but the field's own edge is steep too.
+    reach = cv2.erode if black.any() else cv2.dilate
+    near = reach(disc.view(np.uint8), np.ones((15, 15), np.uint8)) > 0
+    return np.count_nonzero(near & (cv2.inRange(steps, (0, 0, 0), STEEPEST) == 0)) / np.count_nonzero(disc)
 
 
 def _block_step(photo: Photo, crop: Crop) -> float:

@@ -58,7 +58,11 @@ class DiscFraming:
             code = "disc_unclear" if location.chance > SURELY_A_DISC else code
         if isinstance(at, Crop):  # People outlined it, so it is there, though the network cannot follow it.
             crop = at.widened(self.diameters)
-            return Framed(Passes([segmenter.first_pass(photo, crop, way) for way in (False, True)]), Location(at, 1), pointed_at=True)
+            return Framed(
+                Passes([segmenter.first_pass(photo, crop, way) for way in (False, True)]),
+                Location(at, 1),
+                pointed_at=True,
+            )
         code = "hazy" if code != "too_small" and is_featureless(photo) else code
         raise RefusalError(code, REFUSALS[code])
 

@@ -28,7 +28,7 @@ def misplacement_check() -> Callable[[Case], dict[str, str]]:
 
 def _fault(locator: Locator, photo: Photo, drawn: Crop, found: Candidate) -> str:
     # From afar a lesion can outshine the disc, so the rater's place is given a closer look.
-    if found.is_at(drawn) or locator.look(photo, drawn.widened(CLOSE_DIAMETERS)).about(drawn).chance >= SURE:
+    if found.is_at(drawn) or locator.sight(photo, drawn.widened(CLOSE_DIAMETERS)).about(drawn).chance >= SURE:
         return ""
     disc = found.disc
     return f"the disc is drawn at ({drawn.x:.0f}, {drawn.y:.0f}), far from the one at ({disc.x:.0f}, {disc.y:.0f})"

@@ -16,7 +16,7 @@ FAULTS = {
     "swapped_channels": "The colour channels seem to be swapped. Give the photo as RGB, not as OpenCV's BGR.",
     "red_channel": "This seems to be the red channel alone, in which the cup hardly shows. Use the colour photo.",
 }
-SURE_FAULT = 1.0  # A logit.
+SURE_FAULT, MAYBE_FAULT = 1.0, -1.0  # Logits.
 MOST_DIAMETERS = 16  # Of retina, across the disc. A 50° photo of a small disc has about 13.
 MOST_ELONGATION = 1.6  # Of one eye's field, cut off above and below.
 RAYS, RAY_STEPS = 32, 64
@@ -34,7 +34,7 @@ def faults_of(photo: Photo, field: Crop, disc: Crop, traits: Mapping[str, float]
         "on_its_side": traits.get("on_its_side", 0) > SURE_FAULT,
         "wide_field": MOST_DIAMETERS * disc.side < field.side and _retina_stretches_far(photo, disc),
         "swapped_channels": strongest > 1.05 * red and not one_channel and (blue > 2 * red or swapped > 0),
-        "red_channel": (one_channel and red == strongest) or (grey and red_texture > 0),
+        "red_channel": (one_channel and red == strongest) or (grey and red_texture > MAYBE_FAULT),
     }
     return tuple(code for code in found if found[code])
 

@@ -45,7 +45,7 @@ class Locator:
         """Likely discs, the best first. Asking for another searches harder, which may frame the same disc anew."""
         return _Search(self, photo).locations()
 
-    def look(self, photo: Photo, view: Crop, mirrored: bool = False) -> Sighting:
+    def sight(self, photo: Photo, view: Crop, mirrored: bool = False) -> Sighting:
         """One pass over any square of a photo."""
         return sight(self.graph, photo.cut(view, self.view_size), view, mirrored)
 
@@ -73,7 +73,7 @@ class _Search:
         self.whole.append(sight(self.locator.graph, self.picture, self.field, mirrored=True))
         finds = self._confirmed(self.whole)
         if not finds or self._needs_zoom(finds[0].candidate.disc):
-            finds += self._confirmed(self.locator.look(self.photo, tile) for tile in self._tiles())
+            finds += self._confirmed(self.locator.sight(self.photo, tile) for tile in self._tiles())
         two_eyes = sum(find.candidate.chance > PROBABLE for find in finds) > 1 or (
             self.elongated and faults.has_waist(self.picture)
         )
@@ -124,7 +124,7 @@ class _Search:
 
     def _around(self, disc: Crop, diameters: float, mirrored: bool) -> Sighting:
         view = Crop(disc.x, disc.y, min(diameters * disc.side, 1.2 * self.field.side))
-        return self.locator.look(self.photo, view, mirrored)
+        return self.locator.sight(self.photo, view, mirrored)
 
     def _described(self, find: _Find, two_eyes: bool) -> Location:
         (disc, chance), sightings = (find.candidate.disc, find.candidate.chance), find.sightings
@@ -152,7 +152,7 @@ class _Search:
             best = (self.whole[0] if before == 0.5 else sight(graph, *self.photo.field(size, before))).best
             chance = best.chance
             if FORMAT_1_LEAST_CHANCE < chance < SURE:
-                chance *= self.locator.look(self.photo, best.disc.widened(FORMAT_1_CLOSE_DIAMETERS)).best.chance
+                chance *= self.locator.sight(self.photo, best.disc.widened(FORMAT_1_CLOSE_DIAMETERS)).best.chance
             if chance > FORMAT_1_LEAST_CHANCE:
                 yield Location(best.disc, chance)
 
