@@ -24,7 +24,7 @@ def batch_of(task, count, monkeypatch, flips=(True, True)):
     patch = (255 * np.dstack([*MASKS, MASKS[0]])).astype(np.uint8)
     distances = signed_distances(MASKS, 80)[None]
     loads = partial(np.array, patch), partial(np.array, distances)
-    example = Example(Record(Path(), "a", {}), Crop(0, 0, 1), *loads, {"a/1": (True, True)})
+    example = Example(Record(Path(), "a", {}, task=task), Crop(0, 0, 1), *loads, {"a/1": (True, True)})
     recipe = task.recipe()
     monkeypatch.setattr(recipe, "recolour", lambda picture, rng: picture)
     return Crops(recipe, Architecture(), ["a/1"], flips).batch([example] * count, np.random.default_rng(0))

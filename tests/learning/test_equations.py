@@ -108,8 +108,8 @@ def test_a_recurrence_has_no_batch_norm_to_mix_it_with_the_others(network):
 
 def test_no_gradient_goes_back_to_the_recurrence_before(network):
     first, steps = recurrences(*network, circles(3, 4, 5, side=16))
-    earlier = [first.raters, steps[0].consensus, steps[0].raters, steps[0].plausibility]
-    gradients = torch.autograd.grad(steps[1].consensus.sum() + steps[1].raters.sum(), earlier, allow_unused=True)
+    earlier = [first.raters.shapes, steps[0].consensus.shapes, steps[0].raters.shapes, steps[0].plausibility]
+    gradients = torch.autograd.grad(steps[1].consensus.logits.sum() + steps[1].raters.logits.sum(), earlier, allow_unused=True)
     assert len(steps) == 3 and gradients == (None,) * 4
 
 
@@ -117,7 +117,8 @@ def test_only_shown_outlines_reach_the_other_raters_and_the_consensus(network):
     small, large, hidden = (
         recurrences(*network, circles(*radii, side=16))[1][-1] for radii in ((2, 4, 4), (7, 4, 4), (2, 7, 1))
     )
-    assert large.consensus.mean() > small.consensus.mean() and large.raters[:, 2].mean() > small.raters[:, 2].mean()
+    assert large.consensus.logits.mean() > small.consensus.logits.mean()
+    assert large.raters.logits[:, 2].mean() > small.raters.logits[:, 2].mean()
     torch.testing.assert_close(hidden.consensus, small.consensus)
 
 
@@ -125,4 +126,4 @@ def test_without_evidence_the_later_recurrences_repeat_the_second(network):
     first, steps = recurrences(*network, circles(3, 4, 5, side=16), shown=(0, 0, 0), members=(1, 0, 0))
     second = network[0].predicted_consensus(first, Panel(torch.eye(3)[None], weighing(1, 0, 0)[..., 0, 0]))
     for step in steps:
-        torch.testing.assert_close(step.consensus.sigmoid(), second.sigmoid(), atol=1e-3, rtol=0)
+        torch.testing.assert_close(step.consensus.logits.sigmoid(), second.logits.sigmoid(), atol=1e-3, rtol=0)

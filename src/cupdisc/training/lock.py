@@ -1,10 +1,10 @@
 """Keeping two runs from writing one model."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
-from accelerate import PartialState
 from filelock import FileLock, Timeout
 
 from cupdisc.errors import InputError
@@ -16,7 +16,7 @@ def locked(out: Path) -> Iterator[None]:
     out.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(out.with_name(f".{out.name}.lock"), blocking=False)
     try:
-        with lock if PartialState().is_main_process else nullcontext():
+        with lock if os.environ.get("RANK", "0") == "0" else nullcontext():
             yield
     except Timeout as error:
         raise InputError(f"{out}: another run is training it. Wait for that, or choose another --out.") from error

@@ -113,6 +113,7 @@ $("model").hidden = !desk.model;
 $("hold").hidden = !reviewing;
 $("model").onclick = () => seen() && (reviewing && desk.required ? editor.use("model") : attempt(askModel));
 $("unsaved").onclick = () => attempt(() => openPhoto(photo.drafts.keys().next().value));
-queue.addEventListener("change", openSheet);
+// A filter's answer may come after a photo was opened, and must not close it.
+queue.addEventListener("change", ({ detail: key }) => (onPhoto() && queue.keys.includes(key) ? queue.moveTo(queue.keys.indexOf(key)) : openSheet()));
 watchProgress(() => (begun ? note("Every photo's raters are now compared. Change a filter to sort again.") : attempt(reload)));
 attempt(() => reload().then(() => sheet.drawn).then(listChoices));

@@ -6,7 +6,7 @@ import { withPictures } from "./stage.js";
 const MOST_KEPT = { tile: 400, card: 8 };
 const SECONDS_FRESH = 60;
 
-// It fires "change" when it holds other photos.
+// It fires "change" when it holds other photos, with the key that it was at.
 class Queue extends EventTarget {
   keys = [];
   position = 0;
@@ -18,9 +18,10 @@ class Queue extends EventTarget {
   async load(filters) {
     const asked = ++this.#asked, { keys } = await get("queue", filters);
     if (asked !== this.#asked) return;
+    const before = this.key;
     Object.assign(this, { keys, position: 0 });
     this.#kept.tile.clear();
-    this.dispatchEvent(new Event("change"));
+    this.dispatchEvent(new CustomEvent("change", { detail: before }));
   }
 
   moveTo(position) {
