@@ -19,7 +19,7 @@ COLUMNS = [
 ]
 SIDES = ("right", "left")
 LEAST_REPEATS = 10
-REFERENCE_REPEAT_SD = {"vcdr": 0.024}  # The bundled model's on GRAPE; see docs/participants.md.
+REFERENCE_REPEAT_SD = {"vcdr": 0.022}  # The bundled model's on GRAPE; see docs/participants.md.
 
 
 def changes(visits: Sequence[Visit], own_columns: Sequence[str] = ()) -> Table:
