@@ -25,6 +25,7 @@ def find(name, *photos, root=ROOT):
         ("P01\\od.PNG", ["p01/OD.jpg", "p02/OD.jpg"]),
         ("C:\\old place\\p01\\OD.jpg", ["p01/OD.jpg", "p02/OD.jpg"]),
         ("batch 1/eye.jpg", ["eye.jpg"]),
+        ("eye\N{NO-BREAK SPACE}1.jpg", ["eye 1.jpg", "eye 2.jpg"]),
         ("od.png", ["od.jpg", "p1/od.jpg"]),
         ("p2/od.png", ["p2/od.jpg", "p1/od.png", "od.png"]),
         ("p1/masks/od_seg.nii.gz", ["p1/images/od.jpg", "p2/images/od.jpg"]),

@@ -30,7 +30,7 @@ Key = tuple[str, str]  # Who spells it so, or nobody in particular, and a file's
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name).replace("\\", "/").lower()
+    return unicodedata.normalize("NFC", name).replace("\N{NO-BREAK SPACE}", " ").replace("\\", "/").lower()
 
 
 def _parts(name: str) -> Folders:
