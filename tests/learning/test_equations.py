@@ -109,7 +109,9 @@ def test_a_recurrence_has_no_batch_norm_to_mix_it_with_the_others(network):
 def test_no_gradient_goes_back_to_the_recurrence_before(network):
     first, steps = recurrences(*network, circles(3, 4, 5, side=16))
     earlier = [first.raters.shapes, steps[0].consensus.shapes, steps[0].raters.shapes, steps[0].plausibility]
-    gradients = torch.autograd.grad(steps[1].consensus.logits.sum() + steps[1].raters.logits.sum(), earlier, allow_unused=True)
+    gradients = torch.autograd.grad(
+        steps[1].consensus.logits.sum() + steps[1].raters.logits.sum(), earlier, allow_unused=True
+    )
     assert len(steps) == 3 and gradients == (None,) * 4
 
 
