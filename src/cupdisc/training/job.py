@@ -38,7 +38,7 @@ from cupdisc.training.settings import Settings
 from cupdisc.training.stages import segmenter_stage
 
 FINISHING_SECONDS = 12  # To export and summarise, besides the validation photos.
-STUDENT_PACES = (0.35, 0.7)  # Of the learning rate after a teacher's stage: without pseudo-labels, and with them.
+STUDENT_PACE = 0.7  # Of the learning rate, after a teacher's stage.
 
 Trained = tuple[modelfile.Card, dict[str, Evaluation]]
 
@@ -188,7 +188,7 @@ class _Run:
         fit_segmenter(TEACHER, roles.unreserved, 1)
         if position.step == 0 and SEGMENTER not in position.finished:
             self.teacher.method.load_state_dict(networks.method.state_dict())
-        return fit_segmenter(SEGMENTER, [*roles.training, *self._ask(self.teacher)], STUDENT_PACES[self.self_trains])
+        return fit_segmenter(SEGMENTER, [*roles.training, *self._ask(self.teacher)], STUDENT_PACE)
 
     def _ask(self, teacher: Networks) -> list[Example]:
         """It calibrates on the reserved photos, which it has not seen, and labels the ungraded ones."""

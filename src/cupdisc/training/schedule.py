@@ -10,9 +10,7 @@ LOCATOR, TEACHER, SEGMENTER = "locator", "teacher", "segmenter"
 LOCATOR_STEP_SHARES = (1 / 3, 1.3)  # Of the segmenter's steps: alone, and with ungraded photos to self-train on.
 LOCATOR_TIME_SHARE = 0.17
 LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a crop of twice the right size.
-# Of the segmenter's training. A teacher that only calibrates should be nearly the final model; one that labels ungraded
-# photos must leave its student time to learn from them.
-TEACHER_SHARES = (0.8, 0.45)
+TEACHER_SHARE = 0.45  # Of the segmenter's training.
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class Schedule:
     @classmethod
     def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position, ungraded: bool) -> "Schedule":
         """A resumed run takes the share of the `seconds` that is left."""
-        first = TEACHER_SHARES[ungraded] * (TEACHER in stages)
+        first = TEACHER_SHARE * (TEACHER in stages)
         shares = {LOCATOR: LOCATOR_STEP_SHARES[ungraded], TEACHER: first, SEGMENTER: 1 - first}
         counts = {stage: max(1, round(steps * shares[stage])) for stage in stages}
         if seconds is None:
