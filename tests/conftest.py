@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import cupdisc
 from cupdisc.api.predict import EXAMPLE
@@ -38,6 +39,14 @@ def eyes(tmp_path_factory):
 @pytest.fixture(scope="session")
 def few_eyes(tmp_path_factory):
     return cupdisc.synthesise(tmp_path_factory.mktemp("shared") / "few", 10, seed=1)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

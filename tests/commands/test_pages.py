@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from plain_helpers import LEFT, SHAPE, box, mask, picture
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from result_helpers import blob, result_of
 
 import cupdisc
@@ -18,14 +18,6 @@ from cupdisc.tasks import FUNDUS, task_for
 from helpers import write
 
 MARKUP = "<b id=planted>&amp;" if os.name == "posix" else "&amp;"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture

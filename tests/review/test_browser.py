@@ -12,7 +12,7 @@ import psutil
 import pytest
 from PIL import Image
 from plain_helpers import LEFT, MIDDLE, mask, opened, picture
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import cupdisc
 from cupdisc.api.predict import EXAMPLE
@@ -68,14 +68,6 @@ def is_an_error(message):
     """Chromium also logs what a server that we killed does not answer, and the polls that its successor refuses."""
     refused = "403" in message.text and "/api/progress" in message.location["url"]
     return message.type == "error" and not (refused or "net::ERR_" in message.text)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
