@@ -18,6 +18,7 @@ from scipy.stats import mannwhitneyu
 import cupdisc
 from cupdisc.datasets.checks import survey
 from cupdisc.evaluation.job import score_result
+from cupdisc.evaluation.scoring import Truth
 from cupdisc.parallel import in_parallel
 
 GRADED = ("palm", "idrid", "riga", "refuge-canon", "refuge-crops", "drishti")
@@ -42,7 +43,7 @@ def shares(results):
 def graded(model, folder, splits):
     def visit(case):
         result = model.predict(case.record.photo)
-        return result, score_result(case, result, each_recurrence=False).row()
+        return result, score_result(Truth(case), result, each_recurrence=False).row()
 
     dataset = cupdisc.read_datasets(folder)
     return survey([record for record in dataset.records if record.split in splits], dataset.findings, visit, 1)

@@ -16,6 +16,7 @@ import cupdisc
 from cupdisc.datasets.cases import open_record
 from cupdisc.datasets.records import Findings
 from cupdisc.evaluation.job import score_result
+from cupdisc.evaluation.scoring import Truth
 from cupdisc.parallel import in_parallel
 
 SETS = ("riga", "refuge-canon", "refuge-crops", "drishti")
@@ -74,7 +75,7 @@ def beside(plain, result):
 
 
 def scored(result, case):
-    scores = score_result(case, result, each_recurrence=False).recurrences[-1]
+    scores = score_result(Truth(case), result, each_recurrence=False).recurrences[-1]
     return {"status": result.status, "code": result.reason_code, "quality": result.quality} | scores
 
 

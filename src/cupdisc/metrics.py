@@ -77,5 +77,6 @@ def bootstrap(values: Sequence[float], groups: Sequence[object] | None = None) -
 def _resamples(groups: int) -> list[np.ndarray]:
     """How often each group is drawn in each resample, in blocks. Every score of a summary uses the same ones."""
     rng = np.random.default_rng(0)
-    blocks = (rng.integers(groups, size=(RESAMPLES // 20, groups)) for _ in range(20))
-    return [np.array([np.bincount(draw, minlength=groups) for draw in block], np.uint8) for block in blocks]
+    rows = groups * np.arange(RESAMPLES // 20)[:, None]
+    blocks = (rows + rng.integers(groups, size=(len(rows), groups)) for _ in range(20))
+    return [np.bincount(block.ravel(), minlength=block.size).reshape(block.shape).astype(np.uint8) for block in blocks]

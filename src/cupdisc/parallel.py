@@ -29,6 +29,14 @@ def cores() -> int:
     return min(count for count in counts if count > 0)
 
 
+def keep_memory() -> None:
+    """The GNU allocator hands each photo's memory back to the system, to be zeroed again for the next.
+
+    It stops doing so for blocks up to the largest that it has seen freed, if that is under 32 MB (`man mallopt`).
+    """
+    bytes(2**25 - 2**13)
+
+
 def in_step(jobs: Sequence[Generator[None, None, Done]]) -> list[Done]:
     """Take turns at each `yield`. A stage that runs several times in a row finds its code in the processor's cache."""
     done: dict[int, Done] = {}
@@ -43,8 +51,12 @@ def in_step(jobs: Sequence[Generator[None, None, Done]]) -> list[Done]:
 
 def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None) -> Iterator[Done]:
     """`map` on threads, in order, with few results held at a time."""
+    from threadpoolctl import threadpool_limits
+
+    keep_memory()
     workers = workers or cores()
-    pool = ThreadPoolExecutor(workers)
+    # NumPy's own threads would spin on the cores that ours need.
+    pool, limits = ThreadPoolExecutor(workers), threadpool_limits(1, "blas")
     pending: deque[Future[Done]] = deque()
     try:
         for item in items:
@@ -55,3 +67,4 @@ def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: in
             yield pending.popleft().result()
     finally:
         pool.shutdown(wait=False, cancel_futures=True)  # After an error or Ctrl-C, do not wait for the rest.
+        limits.restore_original_limits()

@@ -42,6 +42,7 @@ class Task(ABC):
     name: ClassVar[str]
     required: ClassVar[int]  # So many of the first structures are in every picture. The rest may be absent.
     solid: ClassVar[bool]  # Each structure is one piece without holes.
+    least_side: ClassVar[int | None] = None  # For a model, a JPEG may first be decoded down to so many pixels.
 
     def for_card(self) -> dict[str, Any]:
         return {"name": self.name, "structures": list(self.structures), "nested": self.nested, "window": self.window}

@@ -127,7 +127,7 @@ def test_the_verdict_on_tuning_pairs_the_new_scores_with_the_starting_models(few
     data = cupdisc.read_datasets(few_eyes)
     perfect = job.mask_scorer({record.photo: record.sources["few/exact"] for record in data.records})
     records = [replace(record, sources={"few/exact": record.sources["few/exact"]}) for record in data.records[:6]]
-    (ours,) = job.evaluate_each(records, Findings(), [perfect])
+    (ours,) = job.evaluate(records, Findings(), [perfect])
     (verdict,) = tuning_verdicts({"few": ours}, modelfile.BUNDLED)
     assert "the new model is better in disc Dice, cup Dice and ratio error" in verdict and "6 photos" in verdict
 

@@ -13,6 +13,7 @@ from cupdisc.datasets.cases import Case, open_record
 from cupdisc.datasets.grading import Grading
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.evaluation.job import score_result
+from cupdisc.evaluation.scoring import Truth
 from cupdisc.images.photo import Photo
 from cupdisc.report.text import number
 from cupdisc.tasks import FUNDUS, task_for
@@ -39,7 +40,7 @@ def test_scores_on_a_tight_window_are_those_of_the_whole_picture(predicted, plac
     result = result_of(NODULE, SHAPE, logits[:4], logits[4:], RATERS)
     gradings = {rater: Grading.of_masks(own[None]) for rater, own in zip(RATERS, drawn, strict=True)}
     record = Record(Path("p.png"), "set", dict.fromkeys(RATERS), task=NODULE)
-    scored = score_result(Case(record, Photo.of(np.zeros((*SHAPE, 3), np.uint8)), gradings), result)
+    scored = score_result(Truth(Case(record, Photo.of(np.zeros((*SHAPE, 3), np.uint8)), gradings)), result)
 
     votes, heads = drawn.sum(0), np.array([outline.probabilities[0] for outline in result.raters.values()])
     ours = heads >= 0.5

@@ -18,7 +18,7 @@ from cupdisc.evaluation import job
 from cupdisc.evaluation.differences import Difference
 from cupdisc.evaluation.summary import OF_A_RATER
 from cupdisc.files import Paths, claim_folder, write_json
-from cupdisc.images.fingerprint import Seen, fingerprint
+from cupdisc.images.fingerprint import Seen
 from cupdisc.modelfile import Card
 from cupdisc.panels import as_names, shown_names
 from cupdisc.parallel import in_parallel
@@ -69,7 +69,7 @@ def evaluate(
     data.findings.warnings += warnings
     warnings += untouched(records)
     claim_folder(out, overwrite, files_read(data, *(one.path for one in entered)))
-    found = job.evaluate_each(records, data.findings, scorers, fusion)
+    found = job.evaluate(records, data.findings, scorers, fusion)
     data.findings.settle()
 
     scored = [photo.record for photo in found[0].photos]
@@ -84,11 +84,11 @@ def evaluate(
 
 def _uses(card: Card, records: Sequence[Record]) -> Uses:
     uses = {"training": Seen(card.trained_on), "calibration": Seen(card.calibrated_on)}
-    photos = [record.photo for record in records]
-    return {
-        photo: next((use for use, seen in uses.items() if mark in seen), "")
-        for photo, mark in zip(photos, in_parallel(fingerprint, photos), strict=True)
-    }
+
+    def use_of(record: Record) -> tuple[Path, str]:
+        return record.photo, next((use for use, seen in uses.items() if seen.has_photo(record.photo)), "")
+
+    return dict(in_parallel(use_of, records))
 
 
 def _about_use(name: str, uses: Uses, left_out: set[Path]) -> list[str]:

@@ -19,7 +19,7 @@ def tuning_verdicts(evaluations: Mapping[str, job.Evaluation], start: Path) -> l
         if tuple(card.task["structures"]) == ours.task.structures:
             model = load(start, [dataset] if dataset in map(dataset_of, card.raters) else None, threads=1)
             records = [photo.record for photo in ours.photos]
-            (theirs,) = job.evaluate_each(records, Findings(), [job.model_scorer(model, each_recurrence=False)])
+            (theirs,) = job.evaluate(records, Findings(), [job.model_scorer(model, each_recurrence=False)])
             difference = Difference.of("the new model", ours, "the starting model", theirs)
             verdicts.append(f"{dataset}, validation: {verdict(difference, ours.task.reporting())}")
     return verdicts

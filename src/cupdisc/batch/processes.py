@@ -16,8 +16,6 @@ from cupdisc.parallel import GPUS, NO_GPU
 from cupdisc.progress import log
 
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM"), "1")
-# The GNU allocator otherwise hands each photo's memory back to the system, and has it zeroed again for the next.
-KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 SECONDS_BETWEEN_CHECKS = 0.2
 
 
@@ -45,7 +43,7 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 encoding="ascii",
-                env=KEEP_MEMORY | dict(os.environ) | ONE_THREAD | gpu_for(self.number),
+                env=dict(os.environ) | ONE_THREAD | gpu_for(self.number),
             )
             Thread(target=self._watch, args=[self._process], daemon=True).start()
         return self._process

@@ -11,6 +11,7 @@ from threading import Thread
 
 from cupdisc.batch.orders import Options, Order, Outcome, Stamp
 from cupdisc.errors import InputError, explain
+from cupdisc.parallel import keep_memory
 from cupdisc.progress import log
 
 
@@ -38,6 +39,7 @@ def serve(
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # So that no library's chatter is taken for a reply.
     log.addHandler(logged := _Kept())
     log.setLevel(logging.INFO)
+    keep_memory()
     options = json.loads(sys.stdin.readline() or "{}")
     for orders, stamps in _read_ahead(stamp_of):
         try:

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import sys
 import warnings
 
@@ -15,6 +16,7 @@ def main() -> None:
     if sys.argv[2:] != ["--help"] and any(word in WITH_WORKERS for word in sys.argv[1:2]):
         from cupdisc.api.worker import start_one
 
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its threads spin as they start, and none is needed.
         start_one()
     from cupdisc.cli.app import app
 

@@ -88,7 +88,7 @@ class Plan:
     @property
     def warnings(self) -> list[str]:
         seen = Seen(read_card(self.locator).trained_on if self.locator else ())
-        count = sum(fingerprint(record.photo) in seen for record in self.scored) if self.locator else 0
+        count = sum(seen.has_photo(record.photo) for record in self.scored) if self.locator else 0
         return [f"The locator trained on {count} of the scored photos, which helps every method alike."] * bool(count)
 
 

@@ -56,18 +56,17 @@ def score_runs(
         truths = {name: case.reference(fusion) for name, fusion in references.items()}
         found: dict[Key, list[Floats]] = defaultdict(list)
         for run, model in models.items():
-            result = model.predict(case.record.photo)
+            result = model.predict(case.photo_for(model.task))
             steps = range(model.card.settings["shape"]["recurrences"] if run.name == OURS else 0)
             scores = [score for step in (-1, *steps) for score in _plain(result, step, case, truths)]
             if run.name == OURS:
                 scores += _with_outlines(model, result, case, (-1, *steps), places[case.record.photo] * turns, turns)
             for step, against, values in scores:
                 found[run.name, step, against].append(values)
-        return {key: np.ma.masked_invalid(own).mean(0).filled(np.nan) for key, own in found.items()}, patient_of(
-            case.record
-        )
+        means = {key: np.ma.masked_invalid(own).mean(0).filled(np.nan) for key, own in found.items()}
+        return means, patient_of(case.record)
 
-    scored = survey(records, findings, visit)
+    scored = survey(records, findings, visit, records[0].task.least_side)
     findings.settle()
     return Scores([photo for photo, _ in scored], [patient for _, patient in scored], raters_of(records))
 
@@ -88,7 +87,8 @@ def _with_outlines(
     for count in (count for count in SHOWN if count < len(raters)):
         for turn in range(first, first + min(turns, len(raters))):
             shown = [raters[(turn + offset) % len(raters)] for offset in range(count)]
-            informed = model.predict(case.record.photo, drawn={rater: case.gradings[rater] for rater in shown})
+            drawn = {rater: case.gradings[rater] for rater in shown}
+            informed = model.predict(case.photo_for(model.task), drawn=drawn)
             rest = {rater: grading for rater, grading in case.gradings.items() if rater not in shown}
             others = replace(case, gradings=rest, adjudicated=None).reference(majority)
             for key, result, truth in zip(

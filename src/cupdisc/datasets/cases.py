@@ -11,7 +11,7 @@ from cupdisc.datasets.records import Findings, Record, Source
 from cupdisc.errors import InputError
 from cupdisc.fusion import Drawings, Fused, Fusion, needs_picture
 from cupdisc.geometry import Crop, Window, enclosing, median_square
-from cupdisc.images.photo import Photo
+from cupdisc.images.photo import Photo, PhotoLike
 from cupdisc.task import Task
 
 
@@ -53,6 +53,10 @@ class Case:
     def surroundings(self) -> Window:
         """The outlines' window with room around it, for fusions that look at the photo."""
         return self.task.labelling().surroundings(self)
+
+    def photo_for(self, task: Task) -> PhotoLike:
+        """For a model of `task`, without decoding it again. It must have been opened at the task's `least_side`."""
+        return self.photo if task == self.task else self.record.photo
 
     def read(self, source: Source) -> Grading | None:
         """Further outlines of this photo."""

@@ -13,7 +13,7 @@ from cupdisc.errors import NothingDrawnError, raise_all
 from cupdisc.evaluation.scoring import Scores, Truth
 from cupdisc.evaluation.summary import by_rater, patient_of, summarise, without_raters
 from cupdisc.evaluation.traced import Traced
-from cupdisc.fusion import Fusion, majority, needs_picture
+from cupdisc.fusion import Fusion, majority
 from cupdisc.inference.model import Model
 from cupdisc.inference.result import Result
 from cupdisc.task import Task
@@ -84,14 +84,10 @@ Scorer = Callable[[Truth], Scored]
 
 
 def model_scorer(model: Model, each_recurrence: bool = True) -> Scorer:
-    return lambda truth: _scored(truth, model.predict(truth.case.record.photo), each_recurrence)
+    return lambda truth: score_result(truth, model.predict(truth.case.photo_for(model.task)), each_recurrence)
 
 
-def score_result(case: Case, result: Result, fusion: Fusion = majority, each_recurrence: bool = True) -> Scored:
-    return _scored(Truth(case, fusion), result, each_recurrence)
-
-
-def _scored(truth: Truth, result: Result, each_recurrence: bool) -> Scored:
+def score_result(truth: Truth, result: Result, each_recurrence: bool = True) -> Scored:
     if not result.segmentation:
         return _refused(truth)
     scores = truth.of_result(result, range(len(result.recurrences))[0 if each_recurrence else -1 :])
@@ -118,21 +114,15 @@ def mask_scorer(masks: Mapping[Path, Source]) -> Scorer:
     return scorer
 
 
-def evaluate(records: Sequence[Record], findings: Findings, scorer: Callable[[Case], Scored]) -> Evaluation:
-    scored = survey(records, findings, scorer, least_side=1)
-    raise_all(findings.errors)
-    return Evaluation(scored)
-
-
-def evaluate_each(
+def evaluate(
     records: Sequence[Record], findings: Findings, scorers: Sequence[Scorer], fusion: Fusion = majority
 ) -> list[Evaluation]:
-    """Each photo's outlines are read and fused once for all."""
+    """Each photo is decoded, and its outlines are read and fused, once for all."""
 
     def visit(case: Case) -> list[Scored]:
         truth = Truth(case, fusion)
         return [scorer(truth) for scorer in scorers]
 
-    scored = survey(records, findings, visit, None if needs_picture(fusion) else 1)
+    scored = survey(records, findings, visit, records[0].task.least_side)
     raise_all(findings.errors)
     return [Evaluation(photos) for photos in zip(*scored, strict=True)]

@@ -49,7 +49,7 @@ class RaterStudy:
 
 
 def study_raters(records: Sequence[Record], findings: Findings, model: Model | None) -> RaterStudy:
-    photos = survey(records, findings, lambda case: readings_of(case, model), least_side=1)
+    photos = survey(records, findings, lambda case: readings_of(case, model), model.task.least_side if model else 1)
     findings.settle()
     task, untouched = photos[0].record.task, Counter(rater for photo in photos for rater in photo.untouched)
     people = sorted({rater for photo in photos for rater in photo.values}.union(untouched) - {MODEL})

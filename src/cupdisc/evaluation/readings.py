@@ -34,9 +34,11 @@ def readings_of(case: Case, model: Model | None) -> Readings:
         rater: grading for rater, grading in case.gradings.items() if rater not in (*untouched, case.record.adjudicator)
     }
     expertness, outline = {}, None
-    if model and (result := model.predict(case.record.photo)).segmentation:
+    if model and (result := model.predict(case.photo_for(model.task))).segmentation:
         outline = Traced.of_outline(result.consensus)
-        expertness = _shares(model.predict(case.record.photo, drawn=gradings), gradings) if len(gradings) > 1 else {}
+        expertness = (
+            _shares(model.predict(case.photo_for(model.task), drawn=gradings), gradings) if len(gradings) > 1 else {}
+        )
         gradings[MODEL] = _as_drawn(result)
     # Those left out stay for the place that they mark, which a photo with no other outline would lack.
     case, study = replace(case, gradings=case.gradings | gradings), case.task.study()

@@ -9,7 +9,7 @@ import numpy as np
 
 from cupdisc.datasets.cases import Case
 from cupdisc.datasets.grading import Grading
-from cupdisc.fusion import Fusion
+from cupdisc.fusion import Fusion, majority
 from cupdisc.geometry import Crop, Floats, Mask, Window, enclosing, reframe, sigmoid, window_of
 from cupdisc.inference.result import Result
 from cupdisc.metrics import (
@@ -74,7 +74,7 @@ class Drawn:
 class Truth:
     """What the raters drew on one photo, and their reference."""
 
-    def __init__(self, case: Case, fusion: Fusion) -> None:
+    def __init__(self, case: Case, fusion: Fusion = majority) -> None:
         reference = case.reference(fusion)
         self.case, self.quantities, self.structures = case, reference.quantities(case.task), []
         window = case.window if reference.empty else enclosing([case.window, reference.window])

@@ -7,7 +7,7 @@ change to the recipe forgets every photo that they trained on.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -31,9 +31,13 @@ NOISE = 1  # Grey levels. Fainter detail is mostly that of compression.
 
 def fingerprint(path: Path) -> str:
     """A one-way name for a photo. A damaged or flat one is known by its bytes alone, and a blank or lost one is ""."""
+    return _of_file(_fingerprint, path)
+
+
+def _of_file(name: Callable[[Path, int, int], str], path: Path) -> str:
     try:
         facts = path.stat()
-        return _fingerprint(path, facts.st_size, facts.st_mtime_ns)
+        return name(path, facts.st_size, facts.st_mtime_ns)
     except OSError:
         return ""
 
@@ -57,6 +61,10 @@ class Seen:
     def __contains__(self, fingerprint: str) -> bool:
         return bool(self.matches(fingerprint))
 
+    def has_photo(self, path: Path) -> bool:
+        """The very same file is known without decoding it."""
+        return _of_file(_digest, path) in self or fingerprint(path) in self
+
 
 def _keys(fingerprint: str) -> list[str]:
     digest, _, bits = fingerprint.partition("-")
@@ -70,9 +78,14 @@ def _same_photo(one: str, other: str) -> bool:
 
 
 @lru_cache(maxsize=50_000)
-def _fingerprint(path: Path, *version: int) -> str:
+def _digest(path: Path, *version: int) -> str:
     with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+@lru_cache(maxsize=50_000)
+def _fingerprint(path: Path, *version: int) -> str:
+    digest = _digest(path, *version)
     try:
         raw = read_raw(path, least_side=2 * SIDE)
         if raw.values.ndim == 2 and raw.values.min() == raw.values.max():  # Every scan may have such a slice.

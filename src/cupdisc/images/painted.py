@@ -1,5 +1,6 @@
 """Reading a mask file as what is painted on its background, before any meaning is given to its values."""
 
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -46,7 +47,7 @@ class Painted:
 
     shape: tuple[int, int]
     window: Window
-    codes: NDArray[np.intp]  # (rows, columns).
+    codes: NDArray[np.integer]  # (rows, columns).
     colours: NDArray[np.int32]  # (n, 4).
     background: Colour
     palette: list[Colour]  # Of a palette image; otherwise empty.
@@ -54,7 +55,7 @@ class Painted:
     def nearest(self, declared: list[Colour]) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
         """For each pixel: which declared colour is nearest, and how far off it is."""
         gaps = np.abs(self.colours[:, None] - np.array(declared)).max(2)
-        return gaps.argmin(1).astype(np.uint8)[self.codes], gaps.min(1)[self.codes]
+        return gaps.argmin(1).astype(np.uint8).take(self.codes), gaps.min(1).take(self.codes)
 
     def everywhere(self, declared: list[Colour]) -> NDArray[np.uint8]:
         """Which declared colour is nearest, over the whole picture."""
@@ -124,8 +125,8 @@ def _picture(path: Path) -> tuple[NDArray[Any], list[Colour], int]:
     ImageOps.exif_transpose(image, in_place=True)
     if image.mode == "P":
         swatch = image.crop((0, 0, 256, 1))
-        swatch.putdata(range(256))
-        palette = list(map(tuple, np.asarray(swatch.convert("RGBA"))[0].tolist()))
+        swatch.frombytes(bytes(range(256)))
+        palette = list(struct.iter_unpack("4B", swatch.convert("RGBA").tobytes()))
         return np.asarray(image), palette, noise
     if image.mode in ("I", "F") or image.mode.startswith("I;"):
         return _whole(np.asarray(image)), [], noise
@@ -147,10 +148,10 @@ def _whole(values: NDArray[Any]) -> NDArray[np.float32]:
     return np.ascontiguousarray(np.round(values * 255 if fractions else values), np.float32)
 
 
-def _distinct(pixels: NDArray[Any]) -> tuple[NDArray[np.intp], NDArray[Any]]:
+def _distinct(pixels: NDArray[Any]) -> tuple[NDArray[np.integer], NDArray[Any]]:
     if pixels.dtype == np.uint8 and pixels.ndim == 2:
-        present = np.bincount(pixels.ravel(), minlength=1) > 0
-        return (present.cumsum() - 1)[pixels], np.flatnonzero(present)
+        present = cv2.calcHist([pixels], [0], None, [256], [0, 256]).ravel() > 0
+        return cv2.LUT(pixels, (present.cumsum() - 1).astype(np.uint8)), np.flatnonzero(present)
     packed = np.ascontiguousarray(pixels).view(np.uint32)[..., 0] if pixels.ndim == 3 else pixels
     values, codes = np.unique(packed, return_inverse=True)
     return codes.reshape(packed.shape), values.view(np.uint8).reshape(-1, 4) if pixels.ndim == 3 else values

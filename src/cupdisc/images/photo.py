@@ -24,6 +24,7 @@ class Photo:
     eye: str = ""  # "left" or "right", where the file says.
     spacing: tuple[float, float] | None = None  # Millimetres a pixel, across and down, where the file says.
     orientation: str = "LF"  # Where its right and its bottom point: to the patient's Left, Right, Head or Feet.
+    source: PictureLike | None = None  # Of one that was decoded smaller.
 
     @classmethod
     def of(cls, pixels: Pixels) -> "Photo":
@@ -39,13 +40,16 @@ class Photo:
         side = max(self.height, self.width)
         return Crop(side / 2 - (side - self.width) // 2, side / 2 - (side - self.height) // 2, side)
 
+    def in_full(self) -> "Photo":
+        return self if self.source is None else as_photo(self.source)
+
     def cut(self, crop: Crop, size: int) -> Pixels:
         return crop.rescaled(1 / self.reduction).cut(self.pixels, size)
 
     def within(self, window: Window) -> Pixels:
-        """The pixels in a window of a photo that was decoded at full size; black where the window leaves it."""
+        """The pixels in a window, at full size; black where the window leaves it."""
         whole = (slice(0, self.height), slice(0, self.width))
-        return np.ascontiguousarray(np.moveaxis(reframe(np.moveaxis(self.pixels, 2, 0), whole, window), 0, 2))
+        return np.ascontiguousarray(np.moveaxis(reframe(np.moveaxis(self.in_full().pixels, 2, 0), whole, window), 0, 2))
 
     def field(self, size: int, before: float = 0.5) -> tuple[Pixels, Crop]:
         """The photo without its plain margins at `size` by `size`, and where that square lies.
@@ -91,5 +95,5 @@ def as_photo(source: PhotoLike, least_side: int | None = None) -> Photo:
     if isinstance(source, Photo):
         return source
     raw = read_raw(source, least_side)
-    pixels = to_rgb(raw.values, raw.name)
-    return Photo(pixels, raw.height, raw.width, raw.reduction, raw.eye, raw.spacing, raw.orientation)
+    pixels, reduced = to_rgb(raw.values, raw.name), source if raw.reduction > 1 else None
+    return Photo(pixels, raw.height, raw.width, raw.reduction, raw.eye, raw.spacing, raw.orientation, reduced)

@@ -20,7 +20,6 @@ from cupdisc.images.storage import DECODING_ERRORS, MAX_PIXELS, is_dicom, open_i
 
 LEAST_OPAQUE = 0.2
 JPEG_MAGIC = b"\xff\xd8\xff"
-ORIENTATION_TAGS = (b"Exif\0\0", b"tiff:Orientation")  # Without either, a JPEG is upright as it is stored.
 TIFF_MAGICS = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 # By EXIF orientation: the stored axes to reverse, and whether then to swap rows with columns.
 TURNS: dict[int, tuple[tuple[int, ...], bool]] = {
@@ -149,8 +148,7 @@ def _decode_jpeg(data: bytes, path: Path, least_side: int | None) -> Raw | None:
         return None
     if colours in ("CMYK", "YCCK") or shape[0] * shape[1] > MAX_PIXELS:
         return None
-    tagged = any(tag in data for tag in ORIENTATION_TAGS)
-    turn = open_image(data, path).getexif().get(ExifTags.Base.Orientation, 1) if tagged else 1
+    turn = open_image(data, path).getexif().get(ExifTags.Base.Orientation, 1)
     (reversed_axes, swapped), name, grey = TURNS.get(turn, ((), False)), str(path), colours == "Gray"
     # A reduced side ends in a part of a pixel, which would shift every position if it came first.
     exact = (k for k in (8, 4, 2) if all(shape[axis] % k == 0 for axis in reversed_axes))

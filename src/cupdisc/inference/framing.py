@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 
 from cupdisc.geometry import Crop, Floats
-from cupdisc.images.photo import Photo, PhotoLike
+from cupdisc.images.photo import Photo
 from cupdisc.inference.segmenter import Passes, Segmentation, Segmenter
 
 UNFAMILIAR = "The photo is unlike those that the model was trained on."
@@ -36,10 +36,8 @@ class Assessment:
 
 
 class Framing(Protocol):
-    least_side: int | None  # A JPEG may first be decoded down to so many pixels.
-
-    def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
-        """`photo` was decoded from `source`. Raises RefusalError."""
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+        """Raises RefusalError."""
 
     def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:
         """`novelty` is above 1 for a picture unlike the training ones. Raises RefusalError."""

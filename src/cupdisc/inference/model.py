@@ -71,12 +71,12 @@ class Model:
     ) -> Generator[None, None, Result]:
         """`predict`, pausing between its stages so that several pictures can go `in_step`."""
         eye = eye_named(eye)
-        decoded = self.task.read(photo, self._framing.least_side)
+        decoded = self.task.read(photo, self.task.least_side)
         pause = [None] if decoded.pixels.nbytes < MOST_BYTES_HELD else []
         shape, panel = (decoded.height, decoded.width), self._asked.astype(np.float32)
         gradings = self._gradings(drawn, shape) if drawn else {}
         try:
-            framed = self._framing.frame(decoded, photo, self._segmenter, at or self._place(gradings), thorough)
+            framed = self._framing.frame(decoded, self._segmenter, at or self._place(gradings), thorough)
             yield from pause
             segmentation = self._segmenter.finish(framed.passes, panel)
             yield from pause

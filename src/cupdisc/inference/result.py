@@ -28,7 +28,7 @@ class RaterOutlines(Mapping[str, Outline]):
         self._outlines = dict(zip(names, outlines, strict=True))
 
     def __getitem__(self, name: str) -> Outline:
-        if len(found := named(name, list(self._outlines))) != 1:
+        if len(found := [name] if name in self._outlines else named(name, list(self._outlines))) != 1:
             raise KeyError(name)
         return self._outlines[found[0]]
 

@@ -13,6 +13,7 @@ from cupdisc.datasets.cases import Case
 from cupdisc.datasets.checks import survey
 from cupdisc.datasets.records import Findings, Record
 from cupdisc.evaluation.job import Evaluation, Scored, evaluate, score_result
+from cupdisc.evaluation.scoring import Truth
 from cupdisc.geometry import Floats
 from cupdisc.inference.interval import HeldOut, noise_factor
 from cupdisc.inference.model import Model
@@ -61,12 +62,12 @@ class Calibration:
 
     def observe(self, model_for: ModelFor, records: Sequence[Record]) -> None:
         for dataset, own in _by_dataset(records).items():
-            survey(own, Findings(), partial(self._predict, model_for(dataset)), least_side=1)
+            survey(own, Findings(), partial(self._predict, model_for(dataset)), self.task.least_side)
 
     def evaluate(self, model_for: ModelFor, records: Sequence[Record]) -> dict[str, Evaluation]:
         """`observe`, and score the same predictions. Their intervals are not yet calibrated, so they are not scored."""
         datasets = _by_dataset(records).items()
-        return {name: evaluate(own, Findings(), partial(self._score, model_for(name))) for name, own in datasets}
+        return {name: evaluate(own, Findings(), [partial(self._score, model_for(name))])[0] for name, own in datasets}
 
     def rater_noise(self, datasets: Sequence[str]) -> dict[str, list[float]]:
         quantities = range(len(self.task.quantities))
@@ -81,15 +82,15 @@ class Calibration:
         ratios = self._error_ratios
         return round(float(np.clip(np.median(ratios), *ERROR_SCALES)), 3) if len(ratios) >= FEWEST_ERRORS else 1.0
 
-    def _score(self, model: Model, case: Case) -> Scored:
-        result = self._predict(model, case)
-        scored = score_result(case, replace(result, intervals={}), each_recurrence=False)
+    def _score(self, model: Model, truth: Truth) -> Scored:
+        result = self._predict(model, truth.case)
+        scored = score_result(truth, replace(result, intervals={}), each_recurrence=False)
         if result.expected_error:
             self._error_ratios.append((100 - scored.row()[f"dice_{self.task.structures[0]}"]) / result.expected_error)
         return scored
 
     def _predict(self, model: Model, case: Case) -> Result:
-        record, result = case.record, model.predict(case.record.photo)
+        record, result = case.record, model.predict(case.photo_for(model.task))
         if result.uncertainty is None:
             return result
         predicted = [result.raters[rater].quantities for rater in model.panel]

@@ -7,7 +7,7 @@ import numpy as np
 
 from cupdisc import modelfile
 from cupdisc.geometry import Crop, extent
-from cupdisc.images.photo import Photo, PhotoLike, as_photo
+from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import Assessment, Framed, Place, RefusalError
 from cupdisc.inference.runtime import Graph
 from cupdisc.inference.segmenter import Pass, Passes, Segmentation, Segmenter, one_piece
@@ -33,23 +33,21 @@ REFUSALS = {
 
 
 class DiscFraming:
-    least_side: int | None = 700  # A 45° photo's disc is then about as large as the network needs.
-
     def __init__(self, card: modelfile.Card, graphs: Mapping[str, Graph]) -> None:
         self.locator = Locator(graphs[modelfile.LOCATOR], int(card.framing["view_size"]))
         self.diameters = card.framing["crop_diameters"]  # The width of the network's crop.
         self.error_scale = card.error_scale
         self.extra_passes = EXTRA_PASSES[: int(card.framing["extra_passes"])]
 
-    def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
         code = "no_disc"
         for location in self._pointed_at(photo, at) if at else islice(self.locator.candidates(photo), MOST_CANDIDATES):
             disc = location.disc
             if disc.side < LEAST_DISC_PIXELS:
                 code = "too_small"
                 continue
-            if photo.reduction > 1 and disc.side / photo.reduction < 0.8 * segmenter.size / self.diameters:
-                photo = as_photo(source)
+            if disc.side / photo.reduction < 0.8 * segmenter.size / self.diameters:
+                photo = photo.in_full()
             if passes := self._centred(photo, disc, segmenter):
                 if thorough or self.error_scale * expected_error(passes.logits[:, 0].mean(0), passes) > DOUBTFUL_ERROR:
                     crops = ((passes.main.crop.widened(zoom), *flips) for zoom, *flips in self.extra_passes)

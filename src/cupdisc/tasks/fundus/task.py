@@ -28,6 +28,7 @@ class FundusTask(Task):
     name = "fundus"
     required = 1
     solid = True
+    least_side = 700  # A 45° photo's disc is then about as large as the network needs.
     quantities = ("vcdr",)
     most = 1.0
     columns = MEASURE_COLUMNS

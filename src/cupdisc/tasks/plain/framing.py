@@ -3,15 +3,13 @@
 import numpy as np
 
 from cupdisc.geometry import sigmoid
-from cupdisc.images.photo import Photo, PhotoLike
+from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import UNFAMILIAR, Assessment, Framed, Place
 from cupdisc.inference.segmenter import Passes, Segmentation, Segmenter
 
 
 class WholePicture:
-    least_side: int | None = None
-
-    def frame(self, photo: Photo, source: PhotoLike, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
         square = photo.square
         first = segmenter.first_pass(photo, square)
         cell = square.side / first.logits.shape[-1]

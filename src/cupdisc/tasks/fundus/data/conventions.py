@@ -39,8 +39,9 @@ class Convention(NamedTuple):
     def colours_in(self, painted: Painted) -> list[Colour]:
         """In an image with a palette, small numbers that are not among its colours are its indices."""
         numbers = [colour[0] for colour in self if colour == grey(colour[0]) and colour[0] < len(painted.palette)]
-        among = all(min(gap(colour, ours) for ours in self) <= self.slack for colour in painted.colours.tolist())
-        return [painted.palette[number] for number in numbers] if len(numbers) == 3 and not among else list(self)
+        if len(numbers) < 3 or np.abs(painted.colours[:, None] - self).max(2).min(1).max() <= self.slack:
+            return list(self)
+        return [painted.palette[number] for number in numbers]
 
 
 USUAL = (Convention(grey(0), grey(1), grey(2)), Convention(*OURS))
