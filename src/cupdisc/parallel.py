@@ -11,6 +11,7 @@ from typing import TypeVar
 
 Item = TypeVar("Item")
 Done = TypeVar("Done")
+Staged = Generator[None, None, Done]  # A job that pauses between its stages, so that several can go `in_step`.
 
 GPUS, NO_GPU = "CUDA_VISIBLE_DEVICES", "-1"
 CGROUP = Path("/sys/fs/cgroup")
@@ -37,7 +38,7 @@ def keep_memory() -> None:
     bytes(2**25 - 2**13)
 
 
-def in_step(jobs: Sequence[Generator[None, None, Done]]) -> list[Done]:
+def in_step(jobs: Sequence[Staged[Done]]) -> list[Done]:
     """Take turns at each `yield`. A stage that runs several times in a row finds its code in the processor's cache."""
     done: dict[int, Done] = {}
     while len(done) < len(jobs):

@@ -13,7 +13,7 @@ from cupdisc.progress import log, progress_bar
 
 TABLE = "measurements.csv"
 FIRST_DRAWN, WORST_DRAWN = 12, 24  # Photos that the report shows unasked.
-MOST_TOGETHER = 6  # Photos that a worker takes through each stage before the next.
+MOST_TOGETHER = 8  # Photos that a worker takes through each stage before the next.
 
 
 def run(journal: Journal, columns: Sequence[str], due: Sequence[int], pool: AbstractContextManager[Pool]) -> None:

@@ -1,6 +1,6 @@
 """One photo, from its file to its row and its masks. Orders and outcomes are plain JSON, so that they can travel."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,7 +14,7 @@ from cupdisc.images.dicom import eye_in_header
 from cupdisc.images.storage import read_bytes
 from cupdisc.inference.model import Load, Model
 from cupdisc.inference.result import Result
-from cupdisc.parallel import in_step
+from cupdisc.parallel import Staged, in_step
 
 ViewOf = Callable[[Result, Path], dict[str, Any]]
 
@@ -42,9 +42,7 @@ def work(
     return in_step([_stages(model, view_of, options, *job) for job in zip(orders, stamps, strict=True)])
 
 
-def _stages(
-    model: Model, view_of: ViewOf, options: Options, order: Order, stamp: Stamp
-) -> Generator[None, None, Outcome]:
+def _stages(model: Model, view_of: ViewOf, options: Options, order: Order, stamp: Stamp) -> Staged[Outcome]:
     path, tabulation = Path(order["path"]), model.task.tabulation()
     try:
         result = yield from model.stages(path, order["eye"], order["mm_per_pixel"])

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 from cupdisc.geometry import Crop, Floats
 from cupdisc.images.photo import Photo
 from cupdisc.inference.segmenter import Passes, Segmentation, Segmenter
+from cupdisc.parallel import Staged
 
 UNFAMILIAR = "The photo is unlike those that the model was trained on."
 
@@ -36,7 +37,7 @@ class Assessment:
 
 
 class Framing(Protocol):
-    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Staged[Framed]:
         """Raises RefusalError."""
 
     def assess(self, photo: Photo, framed: Framed, segmentation: Segmentation, novelty: float) -> Assessment:

@@ -1,6 +1,6 @@
 """A model, ready to read photos."""
 
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,14 +8,14 @@ import numpy as np
 
 from cupdisc import modelfile
 from cupdisc.geometry import Floats, median_square
-from cupdisc.images.photo import PhotoLike
+from cupdisc.images.photo import Photo, PhotoLike
 from cupdisc.inference.framing import Place, RefusalError
 from cupdisc.inference.interval import interval
 from cupdisc.inference.result import Result
 from cupdisc.inference.runtime import Graphs
 from cupdisc.inference.segmenter import Segmentation, Segmenter
 from cupdisc.panels import dataset_of, members
-from cupdisc.parallel import in_step
+from cupdisc.parallel import Staged, in_step
 from cupdisc.people import eye_named
 from cupdisc.task import Bounds, Task
 
@@ -68,18 +68,29 @@ class Model:
         drawn: Mapping[str, Any] | None = None,
         at: Place | None = None,
         thorough: bool = False,
-    ) -> Generator[None, None, Result]:
-        """`predict`, pausing between its stages so that several pictures can go `in_step`."""
-        eye = eye_named(eye)
-        decoded = self.task.read(photo, self.task.least_side)
-        pause = [None] if decoded.pixels.nbytes < MOST_BYTES_HELD else []
+    ) -> Staged[Result]:
+        """`predict`, for several pictures `in_step`."""
+        eye, decoded = eye_named(eye), self.task.read(photo, self.task.least_side)
+        stages = self._stages(decoded, eye, mm_per_pixel, drawn, at, thorough)
+        return (yield from stages) if decoded.pixels.nbytes < MOST_BYTES_HELD else in_step([stages])[0]
+
+    def _stages(
+        self,
+        decoded: Photo,
+        eye: str,
+        mm_per_pixel: float | None,
+        drawn: Mapping[str, Any] | None,
+        at: Place | None,
+        thorough: bool,
+    ) -> Staged[Result]:
+        yield
         shape, panel = (decoded.height, decoded.width), self._asked.astype(np.float32)
         gradings = self._gradings(drawn, shape) if drawn else {}
         try:
-            framed = self._framing.frame(decoded, self._segmenter, at or self._place(gradings), thorough)
-            yield from pause
+            framed = yield from self._framing.frame(decoded, self._segmenter, at or self._place(gradings), thorough)
+            yield
             segmentation = self._segmenter.finish(framed.passes, panel)
-            yield from pause
+            yield
             novelty = float(np.linalg.norm(self._whitening @ (framed.passes.appearance - self._usual)))
             assessment = self._framing.assess(decoded, framed, segmentation, novelty)
         except RefusalError as refusal:
@@ -91,10 +102,11 @@ class Model:
             segmentation, expertness = with_evidence(
                 self._segmenter, framed.passes, segmentation, gradings, self.card.raters, panel
             )
-        yield from pause
+        yield
         raters = segmentation.raters[-1, self._asked]
         predicted = self.task.quantify(raters, segmentation.cell)
         bounds = self._bounds(segmentation, predicted, assessment.uncertainty)
+        yield
         measured = self.task.measure(
             segmentation.consensus[-1],
             segmentation.crop,

@@ -11,6 +11,7 @@ from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import Assessment, Framed, Place, RefusalError
 from cupdisc.inference.runtime import Graph
 from cupdisc.inference.segmenter import Pass, Passes, Segmentation, Segmenter, one_piece
+from cupdisc.parallel import Staged
 from cupdisc.tasks.fundus.clarity import is_featureless
 from cupdisc.tasks.fundus.locator.search import Location, Locator
 from cupdisc.tasks.fundus.locator.sighting import Candidate
@@ -39,16 +40,17 @@ class DiscFraming:
         self.error_scale = card.error_scale
         self.extra_passes = EXTRA_PASSES[: int(card.framing["extra_passes"])]
 
-    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Staged[Framed]:
         code = "no_disc"
         for location in self._pointed_at(photo, at) if at else islice(self.locator.candidates(photo), MOST_CANDIDATES):
+            yield
             disc = location.disc
             if disc.side < LEAST_DISC_PIXELS:
                 code = "too_small"
                 continue
             if disc.side / photo.reduction < 0.8 * segmenter.size / self.diameters:
                 photo = photo.in_full()
-            if passes := self._centred(photo, disc, segmenter):
+            if passes := (yield from self._centred(photo, disc, segmenter)):
                 if thorough or self.error_scale * expected_error(passes.logits[:, 0].mean(0), passes) > DOUBTFUL_ERROR:
                     crops = ((passes.main.crop.widened(zoom), *flips) for zoom, *flips in self.extra_passes)
                     passes = Passes([*passes.each, *(segmenter.first_pass(photo, *crop) for crop in crops)])  # type: ignore[arg-type]
@@ -80,7 +82,7 @@ class DiscFraming:
         same = [found] if found and Candidate(squares[0], 1).is_at(found.disc) else []
         return chain(same, (Location(square, 0.5) for square in squares))
 
-    def _centred(self, photo: Photo, disc: Crop, segmenter: Segmenter) -> Passes | None:
+    def _centred(self, photo: Photo, disc: Crop, segmenter: Segmenter) -> Staged[Passes | None]:
         """The last plain and mirrored passes, each centred on what the one before found. None if no disc holds still.
 
         The network expects its disc to fill the usual share of the crop, so a badly framed pass goes part of the way.
@@ -90,12 +92,14 @@ class DiscFraming:
         while len(misses) < MOST_PASSES and not (len(misses) >= 2 and max(misses[-2:]) < WELL_FRAMED):
             mirrored = len(misses) % 2 == 0
             latest[mirrored] = segmenter.first_pass(photo, disc.widened(self.diameters), mirrored)
+            yield
             found = _disc_square(latest[mirrored])
             if found is None:
                 return None
             shift = max(abs(found.x - disc.x), abs(found.y - disc.y)) / found.side
             misses.append(max(shift / 2, abs(np.log(found.side / disc.side))))
             disc = found
+            yield
         return Passes([latest[False], latest[True]]) if max(misses[-2:]) < ADRIFT else None
 
 

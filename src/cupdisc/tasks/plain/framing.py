@@ -6,12 +6,14 @@ from cupdisc.geometry import sigmoid
 from cupdisc.images.photo import Photo
 from cupdisc.inference.framing import UNFAMILIAR, Assessment, Framed, Place
 from cupdisc.inference.segmenter import Passes, Segmentation, Segmenter
+from cupdisc.parallel import Staged
 
 
 class WholePicture:
-    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Framed:
+    def frame(self, photo: Photo, segmenter: Segmenter, at: Place | None, thorough: bool) -> Staged[Framed]:
         square = photo.square
         first = segmenter.first_pass(photo, square)
+        yield
         cell = square.side / first.logits.shape[-1]
         starts = cell * np.arange(first.logits.shape[-1])
         rows, columns = (
