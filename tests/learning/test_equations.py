@@ -14,7 +14,7 @@ from cupdisc.nn.architecture import Architecture
 from cupdisc.nn.expertness import Steadiness
 from cupdisc.nn.losses import outline_loss, ssim_loss
 from cupdisc.nn.recurrence import Evidence, Panel, Recurrent
-from cupdisc.nn.self_fusion import vote
+from cupdisc.nn.self_fusion import RATERS_SHARPNESS, informed_vote, vote
 from cupdisc.training.methods.self_calibrated import SSIM_WEIGHT
 from helpers import oval
 
@@ -74,6 +74,28 @@ def test_a_rater_with_no_weight_has_no_vote():
     torch.testing.assert_close(vote(drawn, weighing(1, 0, 0)), drawn[:, 0], atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize(
+    ("inside", "turning_chance"), [((), 2.5 / 6), ((1,), 1.5 / 5), ((0,), 2.5 / 5), ((1, 1), 0.5 / 4)]
+)
+def test_real_outlines_lower_or_raise_the_share_of_the_absent_that_a_majority_needs(inside, turning_chance):
+    """Three of six make a majority, so it turns where 2.5 are inside: the real ones, and the absent by their chance."""
+    absent = [0] * (6 - len(inside))
+    drawn, trusted = weighing(*inside, *absent), weighing(*[1] * len(inside), *absent)
+    below, above = (
+        informed_vote(
+            drawn, trusted, (EQUAL * turning_chance + step).logit() / RATERS_SHARPNESS, torch.ones_like(drawn)
+        )
+        for step in (-0.01, 0.01)
+    )
+    assert below < 0 < above
+
+
+def test_a_whole_panel_of_real_outlines_leaves_the_prediction_no_say():
+    drawn, everyone = circles(6, 8, 12, 9), weighing(1, 1, 1, 1)
+    consensus = informed_vote(drawn, everyone, circles(3, 3, 3, 3).logit(1e-4), everyone)
+    torch.testing.assert_close(consensus.sigmoid(), drawn[:, 3], atol=1e-3, rtol=0)
+
+
 def test_steadiness_costs_noise_but_not_a_habit_and_smoothness_wins_nothing():
     rng, steadiness = np.random.default_rng(0), Steadiness(raters=5, structures=1)
     habits, noises = (8, 8, 13, 8, 8), (0.7, 0.7, 0.7, 3, 0.01)  # Two plain, one generous, one careless, one merged.
@@ -124,8 +146,7 @@ def test_only_shown_outlines_reach_the_other_raters_and_the_consensus(network):
     torch.testing.assert_close(hidden.consensus, small.consensus)
 
 
-def test_without_evidence_the_later_recurrences_repeat_the_second(network):
-    first, steps = recurrences(*network, circles(3, 4, 5, side=16), shown=(0, 0, 0), members=(1, 0, 0))
-    second = network[0].predicted_consensus(first, Panel(torch.eye(3)[None], weighing(1, 0, 0)[..., 0, 0]))
-    for step in steps:
-        torch.testing.assert_close(step.consensus.logits.sigmoid(), second.logits.sigmoid(), atol=1e-3, rtol=0)
+def test_a_panel_of_one_absent_rater_gives_that_raters_predicted_outline(network):
+    for step in recurrences(*network, circles(3, 4, 5, side=16), shown=(0, 1, 0), members=(1, 0, 0))[1]:
+        theirs = (RATERS_SHARPNESS * step.raters.logits[:, 0]).sigmoid()
+        torch.testing.assert_close(step.consensus.logits.sigmoid(), theirs, atol=1e-2, rtol=0)

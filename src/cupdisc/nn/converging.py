@@ -8,11 +8,10 @@ from cupdisc.nn.architecture import Architecture
 from cupdisc.nn.attention import Guide
 from cupdisc.nn.blocks import LOGIT_GAIN, Head
 from cupdisc.nn.decoder import Decoder, Embedding
-from cupdisc.nn.self_fusion import vote
+from cupdisc.nn.self_fusion import shares_of, vote
 
 REACHES = (1.5, 4.0, 12.0)  # In cells: how far along an outline a rater's miss may tell.
 PICTURES_WEIGHT = 2.3  # In raters, to start from: ConM's gates learn the rest.
-SUREST = 1e-4
 
 
 def _blurs(side: int) -> Tensor:
@@ -37,8 +36,8 @@ class Converging(Decoder):
         self.blurs = nn.Buffer(_blurs(shape.grid), persistent=False)
         self.gates = _from_zero(Head(width, self.maps[0]))
         self.per_rater = nn.Parameter(torch.zeros(raters, width))
-        self.from_panel = nn.Conv2d(3 * structures, width, 1)
-        self.to_panel = _from_zero(Head(width, 2 * structures))
+        self.from_panel = nn.Conv2d(2 * structures, width, 1)
+        self.to_panel = _from_zero(Head(width, structures))
 
     def guidance(self, drawn: Tensor, expected: Tensor, expertness: Tensor) -> Tensor:
         """At each reach, the step in logits that takes the expected outlines to the real ones, by their expertness."""
@@ -62,30 +61,18 @@ class Converging(Decoder):
 
     def first_consensus(self, common: Tensor, features: Tensor, who: Tensor, weights: Tensor) -> Tensor:
         """The panel's logits before anything is known of its outlines."""
-        return self._corrected(common, common.sigmoid(), torch.zeros_like(common), features, who, weights)
+        return self._corrected(common, common.sigmoid(), features, who, weights)
 
-    def consensus(
-        self, predicted: Tensor, misses: Tensor | None, features: Tensor, who: Tensor, weights: Tensor
-    ) -> Tensor:
-        """The panel's logits, from (B, K, S, h, w) predicted logits and the trusted part of real outlines' misses."""
-        shares = weights / weights.sum(1, keepdim=True).clamp_min(1e-20)
-        chances = predicted.sigmoid()
-        if misses is None:
-            pull = torch.zeros_like(chances[:, 0])
-        else:
-            chances, pull = chances + misses, (shares * misses).sum(1)
-            predicted = ((chances + SUREST) / (1 + SUREST - chances)).log()
-        return self._corrected(vote(predicted, weights), (shares * chances).sum(1), pull, features, who, weights)
+    def consensus(self, predicted: Tensor, features: Tensor, who: Tensor, weights: Tensor) -> Tensor:
+        """The panel's logits, from the (B, K, S, h, w) logits that are predicted of its raters."""
+        share = (shares_of(weights) * predicted.sigmoid()).sum(1)
+        return self._corrected(vote(predicted, weights), share, features, who, weights)
 
-    def _corrected(
-        self, logits: Tensor, share: Tensor, pull: Tensor, features: Tensor, who: Tensor, weights: Tensor
-    ) -> Tensor:
+    def _corrected(self, logits: Tensor, share: Tensor, features: Tensor, who: Tensor, weights: Tensor) -> Tensor:
         members = weights.sum((2, 3, 4))[:, None] @ who
         panel = members[:, 0] / members.sum(2).clamp_min(1e-20) @ self.per_rater
-        views = torch.cat([(logits / 4).tanh(), 2 * share - 1, 4 * pull], 1)
-        views = views.contiguous(memory_format=torch.channels_last)
-        shift, gain = self.to_panel(F.relu(features + self.from_panel(views) + panel[..., None, None])).chunk(2, 1)
-        return logits + shift + LOGIT_GAIN * (1 + gain) * pull
+        views = torch.cat([(logits / 4).tanh(), 2 * share - 1], 1).contiguous(memory_format=torch.channels_last)
+        return logits + self.to_panel(F.relu(features + self.from_panel(views) + panel[..., None, None]))
 
 
 def _from_zero(layer: nn.Conv2d) -> nn.Conv2d:

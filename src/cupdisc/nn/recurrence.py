@@ -11,7 +11,7 @@ from cupdisc.nn.decoder import Embedding
 from cupdisc.nn.diverging import Diverging
 from cupdisc.nn.expertness import Plausibility, Steadiness, as_maps
 from cupdisc.nn.presence import CERTAIN, RELUCTANCE, Always, Presence, is_drawn
-from cupdisc.nn.self_fusion import vote
+from cupdisc.nn.self_fusion import informed_vote, vote
 
 
 class Panel(NamedTuple):
@@ -97,7 +97,7 @@ class Recurrent(nn.Module):
     def predicted_consensus(self, first: First, panel: Panel) -> Outlines:
         """The second recurrence when no real outline is shown. The later ones would only repeat it."""
         weights = self._weights(panel)
-        shapes = self.converging.consensus(first.raters.shapes.detach(), None, first.features, panel.who, weights)
+        shapes = self.converging.consensus(first.raters.shapes.detach(), first.features, panel.who, weights)
         return Outlines(shapes, vote(first.raters.presence, weights) - RELUCTANCE)
 
     def later(self, first: First, panel: Panel, evidence: Evidence, offset: Tensor) -> list[Recurrence]:
@@ -114,9 +114,9 @@ class Recurrent(nn.Module):
             trusted = shown * as_maps(plausibility.detach(), drawn.shape[-1])
             expertness = trusted * steadiness
             guidance = self.converging.guidance(drawn, expected, present * expertness)
-            common, features = self.converging(first.embedding, guidance)
-            consensus = self.converging.consensus(shapes, trusted * (drawn - latest), features, panel.who, weights)
+            common, _ = self.converging(first.embedding, guidance)
             raters = self._raters(first.embedding, common + offset, panel.who, miss)
+            consensus = informed_vote(drawn, trusted, raters.shapes, weights)
             presence = vote(torch.where(shown > 0, CERTAIN * (2 * present - 1), raters.presence), weights)
             steps.append(Recurrence(Outlines(consensus, presence - RELUCTANCE), raters, plausibility, expertness))
             shapes = raters.shapes.detach()
