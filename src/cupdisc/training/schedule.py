@@ -9,7 +9,8 @@ from cupdisc.training.checkpoint import Position
 LOCATOR, TEACHER, SEGMENTER = "locator", "teacher", "segmenter"
 LOCATOR_STEP_SHARES = (1 / 3, 1.3)  # Of the segmenter's steps: alone, and with ungraded photos to self-train on.
 LOCATOR_TIME_SHARE = 0.17
-LOCATOR_SECONDS = 90  # A short run gives it more than its share: no segmenter can mend a crop of twice the right size.
+# A short run gives it more than its share: no segmenter can mend a crop of twice the right size.
+LOCATOR_STEPS, LOCATOR_SECONDS = 500, 90
 TEACHER_SHARE = 0.45  # Of the segmenter's training.
 
 
@@ -23,7 +24,8 @@ class Schedule:
     def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position, ungraded: bool) -> "Schedule":
         """A resumed run takes the share of the `seconds` that is left."""
         first = TEACHER_SHARE * (TEACHER in stages)
-        shares = {LOCATOR: LOCATOR_STEP_SHARES[ungraded], TEACHER: first, SEGMENTER: 1 - first}
+        locating = max(LOCATOR_STEP_SHARES[ungraded], min(1, LOCATOR_STEPS / steps))
+        shares = {LOCATOR: locating, TEACHER: first, SEGMENTER: 1 - first}
         counts = {stage: max(1, round(steps * shares[stage])) for stage in stages}
         if seconds is None:
             return cls(counts, {}, 0)
