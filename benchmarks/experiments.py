@@ -23,7 +23,7 @@ from cupdisc.training import job
 from cupdisc.training.settings import choose_settings
 
 RATERS = [f"riga/r{number}" for number in range(1, 7)]
-FOLDS, EPOCHS, CARELESS_EPOCHS = 2, 150, 60
+FOLDS, EPOCHS, CARELESS_EPOCHS = 5, 150, 60
 PAIRS = (("r1", "r3"), ("r2", "r4"), ("r5", "r6"))
 SLIP = 0.2  # Of the disc's diameter.
 
@@ -34,7 +34,7 @@ def fold(data, number):
     records = [record for record in dataset.records if record.split != "test"]
     scored = [record for record in records if len(record.sources) == len(RATERS)][number::FOLDS]
     rest = replace(dataset, records=[record for record in records if record not in scored])
-    return rest, [open_record(record, Findings()) for record in scored]
+    return rest, [open_record(record, Findings(), dataset.task.least_side) for record in scored]
 
 
 def trained(path, dataset, epochs, **options):
