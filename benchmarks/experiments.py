@@ -1,15 +1,17 @@
 """Self-calibration on RIGA, cross-validated: real outlines as evidence, careless raters, and the interval.
 
-    python benchmarks/experiments.py DATA WORK [evidence] [careless]
+    python benchmarks/experiments.py DATA WORK [evidence] [careless] [test]
 
 The train and val eyes that all six raters graded are scored, on whole photos, each by a model that never saw it. Every
 model starts from ImageNet, locator and all. Models that WORK already has are kept. Figures are cup Dice.
+`test` is not run unless named: it shares the test eyes between the models of `evidence`.
 """
 
 import sys
 from collections import defaultdict
 from dataclasses import replace
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +25,21 @@ from cupdisc.training import job
 from cupdisc.training.settings import choose_settings
 
 RATERS = [f"riga/r{number}" for number in range(1, 7)]
-FOLDS, EPOCHS, CARELESS_EPOCHS = 5, 150, 60
+FOLDS, EPOCHS = 5, 150
+CARELESS_FOLDS, CARELESS_EPOCHS = 2, 60
 PAIRS = (("r1", "r3"), ("r2", "r4"), ("r5", "r6"))
 SLIP = 0.2  # Of the disc's diameter.
 
 
-def fold(data, number):
+def fold(data, number, folds, test=False):
     """The data set to train on, and the cases to score."""
     dataset = cupdisc.read_datasets(data / "riga")
-    records = [record for record in dataset.records if record.split != "test"]
-    scored = [record for record in records if len(record.sources) == len(RATERS)][number::FOLDS]
-    rest = replace(dataset, records=[record for record in records if record not in scored])
-    return rest, [open_record(record, Findings(), dataset.task.least_side) for record in scored]
+    records, tested = (
+        [one for one in dataset.records if (one.split == "test") == is_test] for is_test in (False, True)
+    )
+    held, tested = ([one for one in own if len(one.sources) == len(RATERS)][number::folds] for own in (records, tested))
+    rest = replace(dataset, records=[record for record in records if record not in held])
+    return rest, [open_record(record, Findings(), dataset.task.least_side) for record in (tested if test else held)]
 
 
 def trained(path, dataset, epochs, **options):
@@ -67,10 +72,10 @@ def with_outlines(case, models, rng):
     return {"none given": read({})} | {name: np.mean(scores, 0) for name, scores in found.items()}
 
 
-def evidence(data, work):
+def evidence(data, work, test=False):
     scores, covered, widths, rng = defaultdict(list), [], [], np.random.default_rng(0)
     for number in range(FOLDS):
-        dataset, cases = fold(data, number)
+        dataset, cases = fold(data, number, FOLDS, test)
         path = trained(work / f"fold{number}.cupdisc", dataset, EPOCHS)
         models = {out: cupdisc.load(path, [rater for rater in RATERS if rater != out], 1) for out in (None, *RATERS)}
         for case in cases:
@@ -88,42 +93,42 @@ def evidence(data, work):
         ("one, and one slipped", "one given"),
     ):
         print(f"{more} minus {less}:", ranged(np.subtract(scores[more], scores[less])[:, -1]))
-    print(f"The interval covers {ranged(covered)}, and is {np.mean(widths):.3f} wide.")
+    print(f"The interval covers {ranged(covered, 3)}, and is {np.mean(widths):.3f} wide.")
+
+
+def without(dataset, pair):
+    kept = [rater for rater in RATERS if not rater.endswith(pair)]
+    records = [
+        replace(record, sources={rater: source for rater, source in record.sources.items() if rater in kept})
+        for record in dataset.records
+    ]
+    return replace(dataset, records=records)
 
 
 def careless(data, work):
-    """On the first fold, with its locator, which careless cups do not change."""
-    dataset, cases = fold(data, 0)
-    shared = {"locator_from": trained(work / "fold0.cupdisc", dataset, EPOCHS), "reserve": False}
+    scores = defaultdict(list)
+    for number in range(CARELESS_FOLDS):
+        (dataset, cases), locator = fold(data, number, CARELESS_FOLDS), None
+        for pair, change in product(PAIRS, (with_careless, without)):
+            path = work / f"{change.__name__} {' '.join(pair)} {number}.cupdisc"
+            trained(path, change(dataset, pair), CARELESS_EPOCHS, locator_from=locator, reserve=False)
+            model, locator = cupdisc.load(path), locator or path  # Careless cups do not change the locator.
+            scores[pair, change] += [cup_dice(model.predict(case.photo), case) for case in cases]
     for pair in PAIRS:
-        kept = [rater for rater in RATERS if not rater.endswith(pair)]
-        others = [
-            replace(record, sources={rater: source for rater, source in record.sources.items() if rater in kept})
-            for record in dataset.records
-        ]
-        scores = {}
-        for name, changed in (
-            ("careless", with_careless(dataset, pair)),
-            ("left out", replace(dataset, records=others)),
-        ):
-            model = cupdisc.load(trained(work / f"{name} {' '.join(pair)}.cupdisc", changed, CARELESS_EPOCHS, **shared))
-            scores[name] = np.array([cup_dice(model.predict(case.photo), case) for case in cases])
-        first, last = scores["careless"].mean(0)[[0, -1]]
+        spoilt, left_out = (np.array(scores[pair, change]) for change in (with_careless, without))
         print(
             *pair,
-            f"careless: {first:.2f} at recurrence 1, {last:.2f} at 4;",
-            f"left out: {scores['left out'][:, -1].mean():.2f};",
-            f"difference {ranged((scores['careless'] - scores['left out'])[:, -1])}",
-            flush=True,
+            f"careless: {spoilt[:, 0].mean():.2f} at recurrence 1, {spoilt[:, -1].mean():.2f} at 4;",
+            f"left out: {left_out[:, -1].mean():.2f}; difference {ranged((spoilt - left_out)[:, -1])}",
         )
 
 
-def ranged(values):
-    return "{mean:.2f} ({low:.2f} to {high:.2f})".format_map(bootstrap(values))
+def ranged(values, digits=2):
+    return "{mean:.{0}f} ({low:.{0}f} to {high:.{0}f})".format(digits, **bootstrap(values))
 
 
 if __name__ == "__main__":
     data, work, *names = sys.argv[1:]
-    for experiment in (evidence, careless):
-        if experiment.__name__ in names or not names:
-            experiment(Path(data), Path(work))
+    experiments = {"evidence": evidence, "careless": careless, "test": partial(evidence, test=True)}
+    for name in names or ("evidence", "careless"):
+        experiments[name](Path(data), Path(work))
