@@ -3,19 +3,23 @@
 import json
 import shutil
 from dataclasses import replace
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import simplejpeg
+from PIL import Image
 from plain_helpers import LEFT, MIDDLE, NOTHING, box, mask, picture
 
 import cupdisc
 from cupdisc import modelfile
+from cupdisc.api.predict import EXAMPLE
 from cupdisc.api.tuning import tuning_verdicts
 from cupdisc.datasets.records import Findings
 from cupdisc.evaluation import job
 from cupdisc.images.fingerprint import fingerprint
 from cupdisc.modelfile.card import FORMAT_VERSION
-from helpers import rows, run, write
+from helpers import rows, run, save, write
 
 SMALL = box(6, 13, 10, 30)  # Half of MIDDLE.
 
@@ -148,3 +152,15 @@ def test_a_model_of_other_structures_is_refused(tmp_path):
     with pytest.raises(cupdisc.InputError, match="outlines disc and cup, not nodule"):
         cupdisc.evaluate(drawn(tmp_path / "in", {"ann": LEFT}), tmp_path / "out", structures="nodule")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_large_jpeg_is_decoded_once_and_scored_as_predict_reads_it(tmp_path, monkeypatch):
+    photo, model = save(tmp_path / "a.jpg", Image.open(EXAMPLE).resize((2800, 2800))), cupdisc.load()
+    expected = model.predict(photo)
+    save(tmp_path / "a.png", expected.mask)
+    manifest = write(tmp_path / "manifest.csv", "photo,rater,mask\na.jpg,ann,a.png")
+    records, decode = cupdisc.read_datasets(manifest).records, Mock(wraps=simplejpeg.decode_jpeg)
+    monkeypatch.setattr(simplejpeg, "decode_jpeg", decode)
+    (scored,) = job.evaluate(records, Findings(), [job.model_scorer(model)])[0].rows
+    assert scored["vcdr"] == expected.consensus.vcdr and scored["dice_disc"] > 99.9
+    assert [call.kwargs["min_height"] for call in decode.call_args_list] == [700]

@@ -37,6 +37,7 @@ def test_a_photo_is_known_however_it_was_saved_and_no_other_is_taken_for_it(eyes
             save(tmp_path / f"{number}-deep.png", np.asarray(image.convert("L")).astype(np.uint16) * 257),
         ]
         assert [Seen(prints).matches(fingerprint(copy)) for copy in copies] == [{own}] * 3
+        assert all(map(Seen([own]).has_photo, copies)) and not any(map(Seen(set(prints) - {own}).has_photo, copies))
 
 
 def test_a_hash_of_the_bytes_alone_still_serves(eyes):

@@ -152,6 +152,7 @@ def test_a_jpeg_gives_pillows_pixels_and_is_reduced_however_it_is_turned(tmp_pat
     small = as_photo(path, least_side=100)
     assert (small.reduction, small.width, small.height) == (2, *upright.size)
     assert np.abs(small.pixels.astype(int) - upright.reduce(2)).mean() < 1
+    assert (small.within((slice(5, 40), slice(10, 90))) == np.asarray(upright)[5:40, 10:90]).all()
 
 
 @pytest.mark.parametrize(

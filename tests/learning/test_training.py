@@ -83,6 +83,8 @@ def test_real_outlines_move_the_consensus_and_a_slipped_one_is_set_aside(eyes, t
     slipped = model.predict(photo, drawn={"exact": exact, "strict": with_cup_moved(exact, 22)})
     assert slipped.expertness["strict"]["cup"] < 0.5 < slipped.expertness["exact"]["cup"]
     assert overlap(slipped.mask == 2, exact == 2) > 0.92
+    discs_only = model.predict(photo, drawn={rater: {"disc": exact > 0} for rater in plain.raters})
+    assert discs_only.measurements.cup_area_px2 == pytest.approx(plain.measurements.cup_area_px2, rel=0.002)
     assert model.predict(photo, drawn={}).row() == plain.row()
     with pytest.raises(cupdisc.InputError, match="one rater of its own"):
         model.predict(photo, drawn={"exact": exact, "eyes/exact": exact})
