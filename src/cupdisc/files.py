@@ -23,7 +23,7 @@ MAX_UNPACKED_BYTES = 300_000_000
 LITTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin", "system volume information"}
 OUTPUT_MARK = "# Written by cupdisc. Results may show patients' eyes: keep them out of git.\n*\n"
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+type Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def as_paths(paths: Paths) -> list[Path]:

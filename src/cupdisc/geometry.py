@@ -12,10 +12,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
-Mask = NDArray[np.bool_]
-Pixels = NDArray[np.uint8]
-Window = tuple[slice, slice]  # Rows and columns of a photo.
+type Floats = NDArray[np.floating[Any]]
+type Mask = NDArray[np.bool_]
+type Pixels = NDArray[np.uint8]
+type Window = tuple[slice, slice]  # Rows and columns of a photo.
 
 LEAST_POINTS = 120  # Of a ring.
 TRACING = {
@@ -43,19 +43,19 @@ class Crop:
     def top(self) -> float:
         return self.y - self.side / 2
 
-    def widened(self, factor: float) -> "Crop":
+    def widened(self, factor: float) -> Crop:
         return Crop(self.x, self.y, self.side * factor)
 
-    def rescaled(self, factor: float) -> "Crop":
+    def rescaled(self, factor: float) -> Crop:
         """The same square on a photo `factor` times as large."""
         return Crop(self.x * factor, self.y * factor, self.side * factor)
 
-    def to_photo(self, inner: "Crop", size: float) -> "Crop":
+    def to_photo(self, inner: Crop, size: float) -> Crop:
         """Where a square on this crop's `size` by `size` picture lies on the photo."""
         scaled = inner.rescaled(self.side / size)
         return Crop(self.left + scaled.x, self.top + scaled.y, scaled.side)
 
-    def from_photo(self, outer: "Crop", size: float) -> "Crop":
+    def from_photo(self, outer: Crop, size: float) -> Crop:
         """The inverse of `to_photo`."""
         return Crop(outer.x - self.left, outer.y - self.top, outer.side).rescaled(size / self.side)
 
@@ -81,7 +81,7 @@ class Crop:
         )
         return rows, columns
 
-    def move(self, maps: Floats, target: "Crop", size: int) -> Floats:
+    def move(self, maps: Floats, target: Crop, size: int) -> Floats:
         """This square's (..., n, n) `maps` as seen in `target` at `size` by `size`. Edge values carry on outside."""
         return self._sample(maps, target.side / size, (target.top, size), (target.left, size))
 

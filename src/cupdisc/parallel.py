@@ -7,11 +7,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
-Item = TypeVar("Item")
-Done = TypeVar("Done")
-Staged = Generator[None, None, Done]  # A job that pauses between its stages, so that several can go `in_step`.
+type Staged[Done] = Generator[None, None, Done]  # A job that pauses between stages, so several can go `in_step`.
 
 GPUS, NO_GPU = "CUDA_VISIBLE_DEVICES", "-1"
 CGROUP = Path("/sys/fs/cgroup")
@@ -38,7 +35,7 @@ def keep_memory() -> None:
     bytes(2**25 - 2**13)
 
 
-def in_step(jobs: Sequence[Staged[Done]]) -> list[Done]:
+def in_step[Done](jobs: Sequence[Staged[Done]]) -> list[Done]:
     """Take turns at each `yield`. A stage that runs several times in a row finds its code in the processor's cache."""
     done: dict[int, Done] = {}
     while len(done) < len(jobs):
@@ -50,7 +47,9 @@ def in_step(jobs: Sequence[Staged[Done]]) -> list[Done]:
     return [done[place] for place in range(len(jobs))]
 
 
-def in_parallel(work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None) -> Iterator[Done]:
+def in_parallel[Item, Done](
+    work: Callable[[Item], Done], items: Iterable[Item], workers: int | None = None
+) -> Iterator[Done]:
     """`map` on threads, in order, with few results held at a time."""
     from threadpoolctl import threadpool_limits
 

@@ -1,7 +1,5 @@
 """What a task provides. All that lies below `tasks/` asks it, and knows no structure by name."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +18,7 @@ if TYPE_CHECKING:
     from cupdisc.report.reporting import Reporting
     from cupdisc.training.recipe import Recipe
 
-Bounds = Mapping[str, tuple[float, float]]  # A low and a high, by quantity.
+type Bounds = Mapping[str, tuple[float, float]]  # A low and a high, by quantity.
 
 
 class Measured(Protocol):

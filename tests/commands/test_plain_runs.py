@@ -80,7 +80,7 @@ def test_structures_that_overlap_are_whole_in_every_export(plain, slice_, tmp_pa
     assert all(np.shape(ring)[1] == 2 for ring in rings) and rings
     with open_journal(out) as journal:
         stored = stored_mask(out, next(journal.records()), TASK)
-    np.testing.assert_array_equal(stored.on(tuple(map(slice, (0, 0), slice_.shape))), chances >= 0.5)
+    np.testing.assert_array_equal(stored.on(tuple(map(slice, (0, 0), slice_.shape, strict=True))), chances >= 0.5)
     cupdisc.predict(path, out, model=plain, masks=False, overwrite=True)
     assert not list(out.rglob("*.png"))
 

@@ -48,7 +48,7 @@ def test_scores_on_a_tight_window_are_those_of_the_whole_picture(predicted, plac
         "soft_dice": np.mean([percent(heads.mean(0) > x, votes / 4 > x) for x in (0.1, 0.3, 0.5, 0.7, 0.9)]),
         "energy_distance": 2 * apart(ours, drawn) - apart(ours, ours) - apart(drawn, drawn),
         "peer_dice": np.mean([percent(own, votes - own >= 2) for own in drawn]),
-        "rater_dice": np.mean(list(map(percent, ours, drawn))),
+        "rater_dice": np.mean(list(map(percent, ours, drawn, strict=True))),
     }
     assert {name: scored.row()[f"{name}_nodule"] for name in expected} == pytest.approx(expected)
     for scores, outline in zip(scored.recurrences, result.recurrences, strict=True):

@@ -30,7 +30,7 @@ def contenders(models: Paths | None, predictions: Paths | None, panel: Sequence[
     strangers = [name for name in panel if not any(name in own for own in known)]  # Loading says what is wrong.
     loaded = [load(file, [*own, *strangers], threads=1) for file, own in zip(files, known, strict=True)]
     paths = [*files, *folders]
-    return list(map(Contender, _names(paths), paths, [*loaded, *[None] * len(folders)]))
+    return list(map(Contender, _names(paths), paths, [*loaded, *[None] * len(folders)], strict=True))
 
 
 def _names(paths: Sequence[Path]) -> list[str]:

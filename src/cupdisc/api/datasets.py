@@ -22,8 +22,8 @@ from cupdisc.tasks.plain.synthetic import write_synthetic_pictures
 
 TARGETS = ("manifest", "labelme", "cvat")
 
-Structures = str | Sequence[str] | None
-Window = str | Sequence[float] | None
+type Structures = str | Sequence[str] | None
+type Window = str | Sequence[float] | None
 
 
 def read_datasets(

@@ -27,7 +27,7 @@ from cupdisc.report.verdicts import verdict
 from cupdisc.tables import write_table
 from cupdisc.wording import counted
 
-Uses = Mapping[Path, str]  # By photo: "training" or "calibration", where a model has seen it.
+type Uses = Mapping[Path, str]  # By photo: "training" or "calibration", where a model has seen it.
 
 
 def evaluate(

@@ -21,7 +21,7 @@ from cupdisc.tasks import task_stored
 if TYPE_CHECKING:
     from cupdisc.review.overlay import Overlay
 
-RowOf = Callable[[Record], dict[str, Any]]
+type RowOf = Callable[[Record], dict[str, Any]]
 
 EARLIER, METHODS = "earlier.csv", "methods.md"
 REPORT, SHARE = "report.html", "share.html"
@@ -68,7 +68,7 @@ def write_results(journal: Journal, *, tables: bool = True, share: bool = False)
         return _write(journal, task, decided, tables or bool(decided.columns), share)
 
 
-def _write(journal: Journal, task: Task, decided: "Overlay | None", tables: bool, share: bool) -> Summary:
+def _write(journal: Journal, task: Task, decided: Overlay | None, tables: bool, share: bool) -> Summary:
     out, options = journal.folder, journal.options
     tabulation, names, own = task.tabulation(), table_names(task), options["own_columns"]
     if tables:

@@ -29,7 +29,7 @@ ANOTHER_REVIEW = (
     "This address now serves another folder, person or mode. Start that review again, or load the page again."
 )
 
-Given = Mapping[str, Any]
+type Given = Mapping[str, Any]
 
 
 class Answers:

@@ -17,7 +17,7 @@ from cupdisc.files import absolute, as_text, relocated
 from cupdisc.parallel import cores
 from cupdisc.task import Task
 
-ViewOfMask = Callable[[Task, Grading, Path], dict[str, Any]]
+type ViewOfMask = Callable[[Task, Grading, Path], dict[str, Any]]
 
 
 def draw(work: Work, view_of_mask: ViewOfMask, journal: Journal, task: Task, photo: Path) -> None:

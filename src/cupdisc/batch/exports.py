@@ -19,7 +19,7 @@ from cupdisc.task import Task
 
 # Its folder, the suffix after the photo's name, and its content. The photo's own extension is kept, so that 1.jpg and
 # 1.png never share.
-File = tuple[str, str, bytes]
+type File = tuple[str, str, bytes]
 
 
 def write(out: Path, name: str, file: File, outcome: Outcome) -> None:

@@ -9,8 +9,10 @@ EXPORTS = ("masks", "raters", "probabilities", "overlays", "contours")
 BY_STRUCTURE = "_by_structure"  # Ends the folder of an export that has a file for each structure.
 MAY_MEND = frozenset({"unreachable", "not_installed", "crashed", "timed_out"})  # Codes that a second run tries again.
 
-Written = list[Any]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
-Stamp = list[int] | None  # A photo's size, CRC and time. None if it is to be tried again.
+type Written = list[
+    Any
+]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
+type Stamp = list[int] | None  # A photo's size, CRC and time. None if it is to be tried again.
 
 
 class Options(TypedDict):
@@ -44,7 +46,7 @@ class Outcome(TypedDict):
     view: dict[str, Any] | None
 
 
-Work = Callable[[Options, list[Order], int], list[Outcome]]  # On so many threads.
+type Work = Callable[[Options, list[Order], int], list[Outcome]]  # On so many threads.
 
 
 def failure(code: str, reason: str) -> Outcome:

@@ -1,7 +1,5 @@
 """What a run asks of its task: the columns of its rows, and all that is worked out from them."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,9 +11,9 @@ if TYPE_CHECKING:
     from cupdisc.datasets.grading import Grading
     from cupdisc.inference.result import Result
 
-Row = Mapping[str, Any]
-Table = tuple[list[str], Iterable[Row]]  # Columns and rows.
-Basis = dict[str, Any]  # Plain JSON: what a row needs besides outlines. It has at least the picture's "header".
+type Row = Mapping[str, Any]
+type Table = tuple[list[str], Iterable[Row]]  # Columns and rows.
+type Basis = dict[str, Any]  # Plain JSON: what a row needs besides outlines. It has at least the picture's "header".
 
 FIRST_COLUMNS = ("photo", "status", "reason", "mask")
 

@@ -16,7 +16,7 @@ from cupdisc.inference.model import Load, Model
 from cupdisc.inference.result import Result
 from cupdisc.parallel import Staged, in_step
 
-ViewOf = Callable[[Result, Path], dict[str, Any]]
+type ViewOf = Callable[[Result, Path], dict[str, Any]]
 
 CODES: dict[type, str] = {UnreachableError: "unreachable", NotInstalledError: "not_installed"}
 

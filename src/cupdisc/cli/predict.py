@@ -43,7 +43,7 @@ def command(
     conclude(run)
 
 
-def conclude(run: "Run") -> None:
+def conclude(run: Run) -> None:
     print(f"{run.ok} ok, {run.review} to review, {run.refused} refused.")
     print(f"See {run.out / 'report.html'} and {run.out / 'measurements.csv'}; for a paper, {run.out / 'methods.md'}.")
     for finding in run.findings:

@@ -24,7 +24,7 @@ UNSURE = "unsure"
 SHOWN = (1, 2)  # How many real outlines the recurrence is given.
 TURNS_IN_ALL = 200  # Raters take turns at being shown on each photo, as far as this allows.
 
-Key = tuple[str, int, str]  # A run's name, a recurrence (-1 for the last), and what it is scored against.
+type Key = tuple[str, int, str]  # A run's name, a recurrence (-1 for the last), and what it is scored against.
 
 
 @dataclass(frozen=True)
@@ -106,4 +106,4 @@ def _dice(outline: Outline | None, truth: Grading) -> Floats:
     if not outline:
         return np.where(truth.graded, 0.0, np.nan)
     window = enclosing([truth.window, outline.crop.window(*outline.shape)])
-    return np.where(truth.graded, list(map(dice, outline.inside(window), truth.on(window))), np.nan)
+    return np.where(truth.graded, list(map(dice, outline.inside(window), truth.on(window), strict=True)), np.nan)

@@ -25,7 +25,7 @@ class Additions:
     name: str = ""  # Of the run, which its graders take as their data set's.
 
     @classmethod
-    def at(cls, path: Path) -> "Additions | None":
+    def at(cls, path: Path) -> Additions | None:
         """`path` may be the folder, or its manifest."""
         folder = absolute(path.parent if path.name == MANIFEST else path)
         if not (folder / FILE).is_file():
@@ -63,7 +63,7 @@ class Additions:
                     f"{self.folder}: nothing has been drawn yet. Correct or grade some photos first."
                 )
             bare = (replace(one, dataset=self.name, sources={}, ungradable=(), untouched=()) for one in added)
-            return [*records, *map(_merged, bare, added)]
+            return [*records, *map(_merged, bare, added, strict=True)]
         by_photo = {record.photo.resolve(): record for record in added}
         merged = [_merged(one, own) if (own := by_photo.pop(one.photo.resolve(), None)) else one for one in records]
         findings.notes += [f"{photo}: is no longer in {self.source}, so its review is left out." for photo in by_photo]

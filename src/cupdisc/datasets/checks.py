@@ -1,7 +1,6 @@
 """Opening every photo and outline of a data set once, and listing all that is wrong."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from cupdisc.datasets.cases import Case, open_record
 from cupdisc.datasets.consistency import blanks, left_out, name_clashes, untouched
@@ -9,11 +8,10 @@ from cupdisc.datasets.records import Findings, Record
 from cupdisc.parallel import in_parallel
 from cupdisc.progress import progress_bar
 
-Seen = TypeVar("Seen")
 LEAST_TELLING_PIXELS = 400  # Two people may well draw the same few pixels, or none.
 
 
-def survey(
+def survey[Seen](
     records: Sequence[Record],
     findings: Findings,
     visit: Callable[[Case], Seen],

@@ -17,7 +17,7 @@ ABOUT_THE_GRADING = ("adjudicator", "started_from", "untouched")
 ABSENT = ("none", "absent", "empty")
 LABELS = -1  # In place of a structure's index: a label image of them all.
 
-Columns = dict[int, str]  # By the structure's index, or LABELS.
+type Columns = dict[int, str]  # By the structure's index, or LABELS.
 
 
 def column_for(structure: str) -> str:

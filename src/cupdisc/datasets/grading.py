@@ -24,7 +24,7 @@ from cupdisc.geometry import (
 from cupdisc.images.masks import to_labels
 from cupdisc.task import Task
 
-Patch = tuple[Mask, Window]  # A mask that fills only this window of its photo.
+type Patch = tuple[Mask, Window]  # A mask that fills only this window of its photo.
 ABSENT: Patch = (np.zeros((0, 0), bool), (slice(0, 0), slice(0, 0)))
 
 
@@ -48,7 +48,7 @@ class Grading:
     spill: float = 0.0  # The share of a nested structure that was drawn outside the one before it.
 
     @classmethod
-    def drawn(cls, patches: Sequence[Patch | None], spill: float = 0.0) -> "Grading":
+    def drawn(cls, patches: Sequence[Patch | None], spill: float = 0.0) -> Grading:
         """Each structure as it is, with nothing mended or refused. None is one that was not graded."""
         masks, window = stacked(patches)
         tight = window_of(np.logical_or.reduce(masks))
@@ -56,7 +56,7 @@ class Grading:
         return cls(masks[:, tight[0], tight[1]].copy(), (rows, columns), tuple(map(bool, patches)), spill)
 
     @classmethod
-    def of_masks(cls, masks: Mask, graded: Sequence[bool] | None = None, window: Window | None = None) -> "Grading":
+    def of_masks(cls, masks: Mask, graded: Sequence[bool] | None = None, window: Window | None = None) -> Grading:
         """From (S, H, W) masks of the whole photo, or of a `window` of it."""
         window, graded = window or whole_picture(masks.shape), [True] * len(masks) if graded is None else graded
         return cls.drawn([(mask, window) if known else None for mask, known in zip(masks, graded, strict=True)])

@@ -1,7 +1,5 @@
 """What a task's data sets mean: how its structures are named and painted, and which outlines are sound."""
 
-from __future__ import annotations
-
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -21,9 +19,9 @@ if TYPE_CHECKING:
     from cupdisc.datasets.sources import LabelImage, MaskFiles
     from cupdisc.geometry import Window
 
-Shape = tuple[int, int]  # A photo's height and width.
-Layout = Callable[["Tree"], "list[Record]"]
-Convention = Any  # Which value of a label image is which structure. It is the task's own, and its `str` tells.
+type Shape = tuple[int, int]  # A photo's height and width.
+type Layout = Callable[[Tree], list[Record]]
+type Convention = Any  # Which value of a label image is which structure. It is the task's own, and its `str` tells.
 
 
 def as_word(name: str) -> str:

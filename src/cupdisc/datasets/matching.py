@@ -25,8 +25,8 @@ UPLOAD_PREFIX = re.compile(r"(?!(19|20)\d\d[01]\d[0-3]\d)[0-9a-f]{8}(-|__)(?P<na
 ROBOFLOW_NAME = re.compile(r"(?P<name>.+?)(_(jpe?g|png|bmp|tiff?|webp))?\.rf\.\w{16,}")
 NNUNET_CHANNEL = "_0000"
 
-Folders = tuple[str, ...]
-Key = tuple[str, str]  # Who spells it so, or nobody in particular, and a file's name.
+type Folders = tuple[str, ...]
+type Key = tuple[str, str]  # Who spells it so, or nobody in particular, and a file's name.
 
 
 def _plain(name: str) -> str:
@@ -114,7 +114,7 @@ class PhotoFinder:
         return photo in self._known
 
     @classmethod
-    def of(cls, dataset: Dataset) -> "PhotoFinder":
+    def of(cls, dataset: Dataset) -> PhotoFinder:
         """The root is the folder that the photos were given in, or else the one that holds them and their manifest."""
         photos = [record.photo for record in dataset.records]
         shared = common_folder(str(photo.parent) for photo in photos)

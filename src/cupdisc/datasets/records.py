@@ -12,7 +12,7 @@ from cupdisc.task import Task
 
 SPLITS = ("train", "val", "test")
 
-Missing = Literal["none", "ungraded"]  # Of a structure that has no outline: there is none, or it was not graded.
+type Missing = Literal["none", "ungraded"]  # Of a structure that has no outline: there is none, or it was not graded.
 
 
 class Source(Protocol):
@@ -89,6 +89,6 @@ class Dataset:
     def task(self) -> Task:
         return self.records[0].task
 
-    def with_task(self, task: Task) -> "Dataset":
+    def with_task(self, task: Task) -> Dataset:
         """For the same structures, as when a window has been fitted."""
         return replace(self, records=[replace(record, task=task) for record in self.records])

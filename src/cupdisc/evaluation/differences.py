@@ -24,7 +24,7 @@ class Difference:
     directions: dict[str, int]
 
     @classmethod
-    def of(cls, name: str, ours: Evaluation, against: str, theirs: Evaluation) -> "Difference":
+    def of(cls, name: str, ours: Evaluation, against: str, theirs: Evaluation) -> Difference:
         """Both are of the same photos, in the same order."""
         task = ours.task
         directions = {f"{kind}_{one}": way for kind, way in OF_STRUCTURES.items() for one in task.structures}

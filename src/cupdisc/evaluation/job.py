@@ -80,7 +80,7 @@ class Evaluation:
         return [{key: value for key, value in row.items() if key not in bare} for row in rows]
 
 
-Scorer = Callable[[Truth], Scored]
+type Scorer = Callable[[Truth], Scored]
 
 
 def model_scorer(model: Model, each_recurrence: bool = True) -> Scorer:

@@ -48,8 +48,8 @@ def readings_of(case: Case, model: Model | None) -> Readings:
     }
     profiles, window = {rater: study.profile(case, rater) for rater in gradings}, case.window
     masks = {rater: grading.on(window) for rater, grading in gradings.items()}
-    overlaps = {
-        (a, b): np.where(both, list(map(dice, masks[a], masks[b])), np.nan)
+    overlaps: dict[tuple[str, str], Floats] = {
+        (a, b): np.where(both, list(map(dice, masks[a], masks[b], strict=True)), np.nan)
         for a, b in combinations(gradings, 2)
         if (both := np.logical_and(gradings[a].graded, gradings[b].graded)).any()
     }

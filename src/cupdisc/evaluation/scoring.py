@@ -23,7 +23,7 @@ from cupdisc.metrics import (
 )
 from cupdisc.task import Bounds
 
-Scores = dict[str, float]
+type Scores = dict[str, float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +37,11 @@ class Drawn:
     reference: Mask
     window: Window
 
-    def on(self, window: Window) -> "Drawn":
+    def on(self, window: Window) -> Drawn:
         masks, reference = (reframe(own, self.window, window) for own in (self.masks, self.reference))
         return replace(self, masks=masks, reference=reference, window=window)
 
-    def tightened(self) -> "Drawn":
+    def tightened(self) -> Drawn:
         inner = window_of(self.masks.any(0) | self.reference)
         rows, columns = (slice(a.start + b.start, a.start + b.stop) for a, b in zip(self.window, inner, strict=True))
         return self.on((rows, columns))

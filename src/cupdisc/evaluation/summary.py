@@ -9,7 +9,7 @@ from cupdisc.people import loosely
 
 OF_A_RATER = ":dice_"  # Between a rater and a structure, in a column's name.
 
-Row = Mapping[str, Any]
+type Row = Mapping[str, Any]
 
 
 def patient_of(record: Record) -> object:

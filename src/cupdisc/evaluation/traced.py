@@ -1,7 +1,5 @@
 """An outline of any source, kept small enough to hold for every photo, so that a page can draw some."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, NamedTuple
 

@@ -7,7 +7,7 @@ from cupdisc.fusion.lfc import lfc
 from cupdisc.fusion.majority import majority
 from cupdisc.fusion.staple import staple
 
-Fusion = Callable[[Drawings], Fused]
+type Fusion = Callable[[Drawings], Fused]
 PLAIN_FUSIONS: dict[str, Fusion] = {"majority": majority, "staple": staple, "lfc": lfc}
 
 

@@ -1,5 +1,6 @@
 """What every fusion takes and gives."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
@@ -25,7 +26,7 @@ class Drawings:
         object.__setattr__(self, "masks", np.asarray(self.masks, bool))
         object.__setattr__(self, "graded", np.broadcast_to(np.asarray(self.graded, bool), self.masks.shape[:2]))
 
-    def without(self, rater: int) -> "Drawings":
+    def without(self, rater: int) -> Drawings:
         return replace(self, graded=self.graded & (np.arange(len(self.masks)) != rater)[:, None])
 
     def structure(self, index: int) -> Mask:
@@ -39,7 +40,7 @@ class Fused:
     raters: dict[str, Floats]  # The fusion's view of each rater, by name, each (M, S). NaN where not graded.
 
     @classmethod
-    def of(cls, drawings: Drawings, labels: list[Floats], views: list[dict[str, Floats]]) -> "Fused":
+    def of(cls, drawings: Drawings, labels: list[Floats], views: Sequence[Mapping[str, Floats]]) -> Fused:
         """From each structure's label, and its view of those who graded it."""
         raters = {name: np.full(drawings.graded.shape, np.nan) for view in views for name in view}
         for structure, view in enumerate(views):

@@ -10,7 +10,9 @@ from cupdisc.geometry import Floats, Mask, Window, reframe, sigmoid, window_of
 MARGIN = 0.1  # Of the outlines' extent, on each side.
 SURE = 1e-7
 
-Estimate = tuple[Floats, Floats, Floats]  # The label over the region, and each rater's sensitivity and specificity.
+type Estimate = tuple[
+    Floats, Floats, Floats
+]  # The label over the region, and each rater's sensitivity and specificity.
 
 
 def logit(chance: Floats) -> Floats:

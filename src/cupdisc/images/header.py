@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from cupdisc.errors import InputError
 
-Spacing = tuple[float, float]  # Millimetres a pixel: across, then down.
+type Spacing = tuple[float, float]  # Millimetres a pixel: across, then down.
 
 
 class Header(NamedTuple):

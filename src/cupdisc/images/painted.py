@@ -19,7 +19,7 @@ from cupdisc.images.storage import DECODING_ERRORS, PHOTO_SUFFIXES, open_image, 
 MASK_SUFFIXES = (*PHOTO_SUFFIXES, ".gif", ".npy", *NIFTI_SUFFIXES)
 LEAST_PAINT_SHARE = 0.004
 
-Colour = tuple[int, ...]  # Red, green, blue and alpha. A grey value g is (g, g, g, 255).
+type Colour = tuple[int, ...]  # Red, green, blue and alpha. A grey value g is (g, g, g, 255).
 
 
 def grey(value: int) -> Colour:

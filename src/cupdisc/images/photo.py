@@ -27,7 +27,7 @@ class Photo:
     source: PictureLike | None = None  # Of one that was decoded smaller.
 
     @classmethod
-    def of(cls, pixels: Pixels) -> "Photo":
+    def of(cls, pixels: Pixels) -> Photo:
         return cls(np.ascontiguousarray(pixels), pixels.shape[0], pixels.shape[1])
 
     @property
@@ -40,7 +40,7 @@ class Photo:
         side = max(self.height, self.width)
         return Crop(side / 2 - (side - self.width) // 2, side / 2 - (side - self.height) // 2, side)
 
-    def in_full(self) -> "Photo":
+    def in_full(self) -> Photo:
         return self if self.source is None else as_photo(self.source)
 
     def cut(self, crop: Crop, size: int) -> Pixels:
@@ -68,7 +68,7 @@ class Photo:
         return square.cut(inner, size, most_samples=2), on_photo.rescaled(self.reduction)
 
 
-PhotoLike = PictureLike | Photo
+type PhotoLike = PictureLike | Photo
 
 
 def _every(stride: int, pixels: Pixels) -> NDArray[Any]:
@@ -86,8 +86,9 @@ def _busy_window(grey: Pixels) -> Window:
         plain = max(3, int(highs[0].max() - lows[0].min()) // 40)
         rows, columns = ((high - low > plain).nonzero()[0] for high, low in zip(highs, lows, strict=True))
         if len(rows) and len(columns):
-            top, bottom, left, right = top + rows[0], top + rows[-1] + 1, left + columns[0], left + columns[-1] + 1
-    return slice(int(top), int(bottom)), slice(int(left), int(right))
+            top, bottom = top + int(rows[0]), top + int(rows[-1]) + 1
+            left, right = left + int(columns[0]), left + int(columns[-1]) + 1
+    return slice(top, bottom), slice(left, right)
 
 
 def as_photo(source: PhotoLike, least_side: int | None = None) -> Photo:

@@ -32,7 +32,7 @@ TURNS: dict[int, tuple[tuple[int, ...], bool]] = {
     8: ((1,), True),
 }
 
-PictureLike = str | Path | Image.Image | NDArray[Any]
+type PictureLike = str | Path | Image.Image | NDArray[Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Raw:
     orientation: str = "LF"
 
     @classmethod
-    def of(cls, array: NDArray[Any], name: str) -> "Raw":
+    def of(cls, array: NDArray[Any], name: str) -> Raw:
         """From grey or RGB, with or without alpha, and with channels first or last."""
         shape, array = array.shape, np.atleast_3d(array)
         if array.ndim == 3 and array.shape[0] <= 4 < array.shape[2]:
@@ -144,7 +144,7 @@ def _decode_jpeg(data: bytes, path: Path, least_side: int | None) -> Raw | None:
     """None for CMYK, and for any fault: this decoder is strict, and Pillow tells a quirk from a file cut short."""
     try:
         *shape, colours, _ = simplejpeg.decode_jpeg_header(data)
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         return None
     if colours in ("CMYK", "YCCK") or shape[0] * shape[1] > MAX_PIXELS:
         return None

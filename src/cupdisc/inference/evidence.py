@@ -49,7 +49,7 @@ def with_evidence(
     else:
         consensus, expertness = _weighted_vote(plain, who, members, outlines, shown)
         predicted = plain.raters
-    consensus = np.where(shown.max(0)[:, None, None], consensus, plain.consensus)  # Where nobody graded a structure.
+    consensus = np.where(shown[..., None, None].any(0), consensus, plain.consensus)  # Where nobody graded a structure.
     segmentation = segmenter.tidied(passes, consensus, predicted[:, :known], plain.weights)
     return Informed(segmentation, dict(zip(drawn, expertness[slots], strict=True)))
 

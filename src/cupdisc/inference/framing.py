@@ -11,7 +11,7 @@ from cupdisc.parallel import Staged
 
 UNFAMILIAR = "The photo is unlike those that the model was trained on."
 
-Place = Crop | tuple[float, float]  # A square around what is to be outlined, or an x and y within it.
+type Place = Crop | tuple[float, float]  # A square around what is to be outlined, or an x and y within it.
 
 
 class RefusalError(Exception):

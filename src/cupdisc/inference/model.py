@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 MOST_BYTES_HELD = 2**24  # A larger picture is finished before the next is decoded.
 
-Load = Callable[[str | Path | None, Sequence[str] | None, int | None], "Model"]  # As `cupdisc.load`.
+type Load = Callable[[str | Path | None, Sequence[str] | None, int | None], Model]  # As `cupdisc.load`.
 
 
 class Model:
@@ -135,12 +135,12 @@ class Model:
             expertness_maps=expertness,
         )
 
-    def _gradings(self, drawn: Mapping[str, Any], shape: tuple[int, int]) -> dict[str, "Grading"]:
+    def _gradings(self, drawn: Mapping[str, Any], shape: tuple[int, int]) -> dict[str, Grading]:
         from cupdisc.datasets.given import grading_of  # Plain prediction need not load the readers.
 
         return {rater: grading_of(labels, shape, self.task, f"drawn[{rater!r}]") for rater, labels in drawn.items()}
 
-    def _place(self, gradings: Mapping[str, "Grading"]) -> Place | None:
+    def _place(self, gradings: Mapping[str, Grading]) -> Place | None:
         squares = [grading.square for grading in gradings.values() if grading.masks[0].any()]
         return median_square(squares) if squares else None
 

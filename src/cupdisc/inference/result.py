@@ -18,7 +18,7 @@ from cupdisc.inference.segmenter import Segmentation
 from cupdisc.panels import named, shown_names
 from cupdisc.task import Bounds, Task
 
-Status = Literal["ok", "review", "refused"]
+type Status = Literal["ok", "review", "refused"]
 
 
 class RaterOutlines(Mapping[str, Outline]):

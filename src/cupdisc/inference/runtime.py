@@ -32,7 +32,8 @@ _logged: set[str] = set()
 
 class Graph:
     def __init__(self, data: bytes, threads: int) -> None:
-        on_gpu = _gpu_is_offered()
+        if on_gpu := _gpu_is_offered():
+            _load_cuda()
         providers = [(CUDA, FULL_PRECISION), PROCESSOR] if on_gpu else [PROCESSOR]
         self._session = onnxruntime.InferenceSession(data, _options(threads), providers=providers)
         self._session.disable_fallback()  # A GPU that fails later would otherwise be dropped in silence.
@@ -93,6 +94,12 @@ def _gpu_is_offered() -> bool:
     if not offered and _has_gpu_package(Path(onnxruntime.__file__).parents[1]):
         _log_once(logging.WARNING, GPU_HIDDEN)
     return offered
+
+
+@cache
+def _load_cuda() -> None:
+    """CUDA and cuDNN that came from pip are not on the system's path."""
+    onnxruntime.preload_dlls()
 
 
 @cache

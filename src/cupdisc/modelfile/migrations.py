@@ -4,7 +4,7 @@ import hashlib
 import json
 from typing import Any
 
-Fields = dict[str, Any]
+type Fields = dict[str, Any]
 FORMAT_1_ERROR_SCALE = 0.7  # Its networks learned softer edges.
 
 

@@ -15,7 +15,7 @@ class Embedding(NamedTuple):
     features: Tensor
     skips: list[Tensor]
 
-    def of(self, photos: Tensor) -> "Embedding":
+    def of(self, photos: Tensor) -> Embedding:
         return Embedding(self.features[photos], [skip[photos] for skip in self.skips])
 
 
@@ -24,7 +24,7 @@ class Decoder(nn.Module):
         super().__init__()
         widths = shape.widths
         self.shared_stages = len(widths) - 1 - shape.guided_stages
-        self.laterals = nn.ModuleList(map(lateral, reversed(channels), widths))
+        self.laterals = nn.ModuleList(map(lateral, reversed(channels), widths, strict=False))
         self.stages = nn.ModuleList(UpStage(coarse, fine, shape.separable) for coarse, fine in pairwise(widths))
         self.head = Head(widths[-1], structures)
 

@@ -4,9 +4,13 @@ from itertools import pairwise
 
 import timm
 import torch
+from huggingface_hub import constants as hub
 from torch import Tensor, nn
 
 QUICK_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+
+# Mirrors of the hub ask for timeouts of decades, which overflow when its client connects.
+hub.HF_HUB_ETAG_TIMEOUT = min(hub.HF_HUB_ETAG_TIMEOUT, 24 * 3600)
 
 
 class _FullPrecisionConv(nn.Conv2d):

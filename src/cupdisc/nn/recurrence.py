@@ -42,7 +42,7 @@ class First(NamedTuple):
     common: Tensor  # (B, S, h, w) logits.
     raters: Outlines
 
-    def of(self, photos: Tensor) -> "First":
+    def of(self, photos: Tensor) -> First:
         raters = Outlines(*(part[photos] for part in self.raters))
         return First(self.embedding.of(photos), self.features[photos], self.common[photos], raters)
 

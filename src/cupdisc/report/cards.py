@@ -10,7 +10,12 @@ from cupdisc.report.reporting import Reporting
 from cupdisc.report.text import number
 
 WHITE, BAND = Stroke("#ffffff"), Stroke("#56b4e9")
-RECURRENCE_STROKES = list(map(Stroke, ("#00e5ff", "#ff5cf0", "#aaff3c", "#8f8fff"), ("9 3", "6 6", "4 8", "2 10")))
+RECURRENCE_STROKES = [
+    Stroke("#00e5ff", "9 3"),
+    Stroke("#ff5cf0", "6 6"),
+    Stroke("#aaff3c", "4 8"),
+    Stroke("#8f8fff", "2 10"),
+]
 
 
 class Layer(NamedTuple):

@@ -46,7 +46,7 @@ class Axis:
     @classmethod
     def around(
         cls, values: Sequence[float], start: float, end: float, step: float | None = None, least_step: float = 1e-6
-    ) -> "Axis":
+    ) -> Axis:
         low, high = min(values, default=0), max(values, default=1)
         rough = max((high - low) / 6 or 0.1, least_step)
         step = step or next(size for k in (1, 2, 5, 10) if (size := k * 10 ** math.floor(math.log10(rough))) >= rough)

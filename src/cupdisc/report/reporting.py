@@ -1,7 +1,5 @@
 """What a task provides for its pages: its words, and charts of its own."""
 
-from __future__ import annotations
-
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -19,7 +19,7 @@ MOST_ROWS = 200_000
 MOST_TO_REVIEW = 24
 COUNTED = ("ok", "review")
 
-Row = Mapping[str, Any]
+type Row = Mapping[str, Any]
 
 
 @dataclass
@@ -29,7 +29,7 @@ class Totals:
     codes: Counter[str] = field(default_factory=Counter)
 
     @classmethod
-    def of(cls, rows: Iterable[Row], task: Task) -> "Totals":
+    def of(cls, rows: Iterable[Row], task: Task) -> Totals:
         totals = cls({name: [] for name in task.quantities})
         for row in rows:
             totals.statuses[row["status"]] += 1

@@ -24,7 +24,7 @@ class Label(NamedTuple):
         return self.full or self.heading
 
     @property
-    def error(self) -> "Label":
+    def error(self) -> Label:
         return Label(f"{self.short} error", self.digits + 1, self.unit)
 
     def of(self, value: float | None) -> str:

@@ -4,8 +4,6 @@ A view has a `picture`, and outlines: a `consensus`, its `recurrences`, and `rat
 by structure, and a value by quantity.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,7 +28,7 @@ LEAST_SIDE = 64  # In the photo's pixels.
 MOST_RINGS = 100  # Of one structure, largest first.
 BAND_LOGIT = 2.2  # The band of uncertainty runs from a chance of 0.1 to 0.9.
 
-View = dict[str, Any]
+type View = dict[str, Any]
 
 
 class _Frame(NamedTuple):

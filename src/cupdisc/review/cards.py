@@ -23,8 +23,8 @@ MOST_MEASURES = 7
 FOCUS_WIDTHS = 2.0  # Of what is outlined.
 LEAST_SIDE = 24  # Pixels.
 
-Card = dict[str, Any]
-Start = tuple[Grading | None, Origin]
+type Card = dict[str, Any]
+type Start = tuple[Grading | None, Origin]
 
 
 def tile(desk: Desk, key: str) -> Card:

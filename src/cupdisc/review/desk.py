@@ -36,7 +36,7 @@ class Seen:
     stamp: list[int | None] | None
     reading: dict[str, float | None]
 
-    def is_like(self, other: "Seen") -> bool:
+    def is_like(self, other: Seen) -> bool:
         return self.stamp == other.stamp and is_same_reading(self.reading, other.reading)
 
 

@@ -20,7 +20,7 @@ from cupdisc.task import Task
 
 LONGEST_STEM = 40
 
-Row = dict[str, Any]
+type Row = dict[str, Any]
 
 
 class Gradings:

@@ -21,9 +21,9 @@ FORMAT_VERSION = 1
 SECONDS_TO_WAIT = 10  # For another grader's write.
 RESTORED = "restored"
 
-Mode = Literal["review", "grade", "adjudicate"]
-Track = tuple[str, str]
-Stamp = list[Any] | None  # A photo's size and CRC.
+type Mode = Literal["review", "grade", "adjudicate"]
+type Track = tuple[str, str]
+type Stamp = list[Any] | None  # A photo's size and CRC.
 
 
 class Decision(NamedTuple):
@@ -85,7 +85,9 @@ class Ledger:
         with self._explained():
             if not self.path.exists():
                 self.path.touch()  # SQLite's own would be writable by its maker alone, whatever their umask.
-            self._db = sqlite3.connect(self.path, SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                self.path, timeout=SECONDS_TO_WAIT, isolation_level=None, check_same_thread=False
+            )
             version = self._db.execute("PRAGMA user_version").fetchone()[0]
             if not version:
                 self._db.executescript(f"BEGIN IMMEDIATE; {SCHEMA} COMMIT")

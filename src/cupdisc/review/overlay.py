@@ -85,7 +85,7 @@ class Overlay(Rows):
 def overlay(journal: Journal, task: Task) -> Iterator[Overlay]:
     """Write the run's results inside it, after `settle`. No other process does so meanwhile."""
     folder = journal.folder / FOLDER
-    with closing(sqlite3.connect(folder / ".writing", SECONDS_TO_WAIT, isolation_level=None)) as lock:
+    with closing(sqlite3.connect(folder / ".writing", timeout=SECONDS_TO_WAIT, isolation_level=None)) as lock:
         lock.execute("BEGIN EXCLUSIVE")  # The system frees it if we die.
         with closing(Ledger(folder)) as ledger:
             last = ledger.last

@@ -18,7 +18,7 @@ WHOLE_SIDE, PART_SIDE, TILE_SIDE = 1100, 1600, 320  # The most pixels that are s
 TILE_WIDTHS = 1.6  # Of what is outlined.
 MOST_KEPT = 4  # Decoded photos: the one on the screen and those about to be.
 
-Box = tuple[float, float, float, float]  # x, y, width and height.
+type Box = tuple[float, float, float, float]  # x, y, width and height.
 
 
 def as_box(crop: Crop) -> Box:

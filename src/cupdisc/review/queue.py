@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from cupdisc.people import loosely
 
-Column = Callable[[str], Mapping[str, Any]]  # By name: the cells, by key.
+type Column = Callable[[str], Mapping[str, Any]]  # By name: the cells, by key.
 
 FACETS = ("status", "reason_code")
 WORST_FIRST = {"refused": 0, "review": 1, "ok": 2, "excluded": 3}

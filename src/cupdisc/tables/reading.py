@@ -21,7 +21,7 @@ HEADER_WITHIN_ROWS = 30
 FILE_NAME = re.compile(r"\.[a-z]\w{1,4}$", re.IGNORECASE)
 ENCODINGS = ("utf-8", "windows-1252")  # Tried in turn where there is no byte-order mark.
 
-Lines = Iterator[tuple[int, list[str]]]
+type Lines = Iterator[tuple[int, list[str]]]
 
 
 def read_table(path: Path, required: Sequence[str], encodings: Sequence[str] = ENCODINGS) -> list[Row]:

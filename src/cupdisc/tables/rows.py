@@ -19,7 +19,7 @@ class Cells(Mapping[str, str]):
     packed: str
 
     @classmethod
-    def of(cls, places: Mapping[str, int], cells: Sequence[str]) -> "Cells":
+    def of(cls, places: Mapping[str, int], cells: Sequence[str]) -> Cells:
         return cls(places, "\0".join(cells))
 
     def __getitem__(self, column: str) -> str:
@@ -56,7 +56,7 @@ class Row:
     def __str__(self) -> str:
         return f"{self.table}, row {self.number}"
 
-    def with_cells(self, **cells: str) -> "Row":
+    def with_cells(self, **cells: str) -> Row:
         return replace(self, cells=ChainMap(cells, self.cells))  # type: ignore[arg-type]
 
     def path(self, column: str) -> Path:

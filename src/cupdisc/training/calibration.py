@@ -29,7 +29,7 @@ APPEARANCE_MARGIN = 1.5  # Times the distance that holds 99 in 100 training crop
 FEWEST_ERRORS = 4
 ERROR_SCALES = (0.3, 3)
 
-ModelFor = Callable[[str], Model]  # With a data set as its panel.
+type ModelFor = Callable[[str], Model]  # With a data set as its panel.
 
 
 @torch.no_grad()

@@ -40,7 +40,7 @@ from cupdisc.training.stages import segmenter_stage
 FINISHING_SECONDS = 12  # To export and summarise, besides the validation photos.
 STUDENT_PACE = 0.7  # Of the learning rate, after a teacher's stage.
 
-Trained = tuple[modelfile.Card, dict[str, Evaluation]]
+type Trained = tuple[modelfile.Card, dict[str, Evaluation]]
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The one training loop, for the locator and for every method."""
 
-import multiprocessing
+import sys
 import time
 import zlib
 from collections.abc import Callable, Iterator
@@ -66,9 +66,7 @@ class _Steps(Dataset[tuple[int, Any]]):
 
 def loader_workers(device: torch.device) -> int:
     """A GPU would wait for one core, while on processors the step uses them all. Only a fork can share the cache."""
-    return (
-        min(cores() - 1, MOST_WORKERS) if device.type != "cpu" and multiprocessing.get_start_method() == "fork" else 0
-    )
+    return min(cores() - 1, MOST_WORKERS) if device.type != "cpu" and sys.platform == "linux" else 0
 
 
 class _Loss(nn.Module):
@@ -108,7 +106,8 @@ def fit(stage: Stage, accelerator: Accelerator, checkpoint: Checkpoint, seed: in
     resumed_at, losses, note = position.progress, [], ""
     steps = _Steps(stage, (seed, accelerator.process_index))
     workers = loader_workers(accelerator.device)
-    batches = iter(DataLoader(steps, batch_size=None, sampler=count(position.step), num_workers=workers))
+    forking: dict[str, Any] = {"num_workers": workers, "multiprocessing_context": "fork"} if workers else {}
+    batches = iter(DataLoader(steps, batch_size=None, sampler=count(position.step), **forking))
     with progress_bar(f"Training the {stage.name}", 1, accelerator.is_main_process) as show:
         while position.progress < 1:
             step_seed, batch = next(batches)

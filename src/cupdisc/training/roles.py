@@ -22,7 +22,7 @@ class Roles:
     raters: list[str]
 
     @classmethod
-    def of(cls, examples: Sequence[Example], seen_before: Seen, reserve: bool) -> "Roles":
+    def of(cls, examples: Sequence[Example], seen_before: Seen, reserve: bool) -> Roles:
         """`seen_before` is what the starting model trained on, which can calibrate nothing."""
         training = [example for example in examples if example.record.split == "train"]
         raters = sorted({rater for example in training for rater in example.graded})

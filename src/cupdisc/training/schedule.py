@@ -21,7 +21,7 @@ class Schedule:
     end: float  # On `time.monotonic`.
 
     @classmethod
-    def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position, ungraded: bool) -> "Schedule":
+    def of(cls, stages: list[str], steps: int, seconds: float | None, position: Position, ungraded: bool) -> Schedule:
         """A resumed run takes the share of the `seconds` that is left."""
         first = TEACHER_SHARE * (TEACHER in stages)
         locating = max(LOCATOR_STEP_SHARES[ungraded], min(1, LOCATOR_STEPS / steps))

@@ -34,11 +34,11 @@ def segmenter_stage(
 
     def batch(rng: Generator) -> Batch:
         graded = networks.crops.batch(
-            [training[index] for index in bounds.searchsorted(rng.random(settings.batch))], rng
+            [training[index] for index in bounds.searchsorted(rng.random(settings.batch)).tolist()], rng
         )
         if not unlabelled:
             return graded
-        patches = [unlabelled[index]() for index in rng.integers(len(unlabelled), size=settings.batch // 2)]
+        patches = [unlabelled[index]() for index in rng.integers(len(unlabelled), size=settings.batch // 2).tolist()]
         return graded._replace(unlabelled=networks.crops.pictures(patches, rng))
 
     return Stage(

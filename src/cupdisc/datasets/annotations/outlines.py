@@ -17,7 +17,7 @@ from cupdisc.task import Task
 MALFORMED = (KeyError, IndexError, TypeError, ValueError, AttributeError, SyntaxError, OverflowError, RecursionError)
 UNGRADABLE = "ungradable"
 
-Meaning = int | str | None  # A structure's index, UNGRADABLE, UNNAMED, or None for any other label.
+type Meaning = int | str | None  # A structure's index, UNGRADABLE, UNNAMED, or None for any other label.
 
 
 def meaning(label: str, choices: Choices, task: Task) -> Meaning:

@@ -11,7 +11,7 @@ from cupdisc.wording import counted
 PARTICIPANTS, CHANGE = "participants.csv", "change.csv"
 ASYMMETRY = 0.2  # The usual limit for the difference in vcdr between fellow eyes.
 
-Steps = Counter[tuple[bool, str]]  # Changes, by whether they are beyond chance, and by where chance came from.
+type Steps = Counter[tuple[bool, str]]  # Changes, by whether they are beyond chance, and by where chance came from.
 
 
 def cohort_of(rows: Callable[[], Iterable[Row]], own_columns: Sequence[str] = ()) -> Cohort:

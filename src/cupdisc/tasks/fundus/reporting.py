@@ -1,7 +1,5 @@
 """The words and charts of the eye's pages."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 

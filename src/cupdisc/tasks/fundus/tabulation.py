@@ -1,7 +1,5 @@
 """The rows of a run over fundus photos."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 

@@ -1,7 +1,5 @@
 """The fundus as a task."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 

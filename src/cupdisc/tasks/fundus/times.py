@@ -9,7 +9,7 @@ from cupdisc.errors import InputError
 from cupdisc.people.visits import Visits, visit_date
 from cupdisc.tasks.fundus.participants import Visit
 
-Clock = Callable[[Visit], float | None]
+type Clock = Callable[[Visit], float | None]
 
 DAYS_A_YEAR = 365.25
 TAKEN = "(visit|exam|examination|study|photo|image|scan|acquisition|capture|assessment)"

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from cupdisc.parallel import in_parallel
 
 MOST_SAMPLED = 500
 
-Range = tuple[float, float]
+type Range = tuple[float, float]
 
 
 def windowed(source: PhotoLike, window: Range | None, least_side: int | None = None) -> Photo:
@@ -24,7 +25,7 @@ def windowed(source: PhotoLike, window: Range | None, least_side: int | None = N
     raw = read_raw(source, least_side)
     low, high = window or _range(raw)
     levels = np.nan_to_num((raw.values.astype(np.float32) - low) * np.float32(255 / (high - low or 1))).clip(0, 255)
-    pixels = cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB) if levels.ndim == 2 else np.ascontiguousarray(levels)
+    pixels: Any = cv2.cvtColor(levels, cv2.COLOR_GRAY2RGB) if levels.ndim == 2 else np.ascontiguousarray(levels)
     return Photo(pixels, raw.height, raw.width, raw.reduction, spacing=raw.spacing)
 
 

@@ -21,7 +21,7 @@ class Layout:
     symmetric: tuple[bool, bool]  # Along x and along y: whether a mirrored picture's outlines would be as likely.
 
     @classmethod
-    def of(cls, records: Sequence[Record]) -> "Layout | None":
+    def of(cls, records: Sequence[Record]) -> Layout | None:
         sample = records[:: 1 + len(records) // MOST_SAMPLED]
         raters = raters_of(sample)
         if not (found := [one for one in in_parallel(lambda record: _outlines(record, raters), sample) if one]):

@@ -1,7 +1,5 @@
 """The rows of a run over plain structures."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 

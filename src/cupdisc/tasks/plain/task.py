@@ -1,7 +1,5 @@
 """Plain structures as a task: any of them may be absent, or in several pieces."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace

@@ -21,10 +21,10 @@ class Batch(NamedTuple):
     def all_pictures(self) -> Tensor:
         return self.pictures if self.unlabelled is None else torch.cat([self.pictures, self.unlabelled])
 
-    def of(self, photos: Tensor) -> "Batch":
+    def of(self, photos: Tensor) -> Batch:
         return Batch(*(part[photos] for part in self[:-1]))
 
-    def packed(self) -> tuple[Tensor, "Batch"]:
+    def packed(self) -> tuple[Tensor, Batch]:
         """(B, K, M) who graded, and the batch of those K alone, so that a step's cost does not grow with the raters."""
         graders = self.graded.amax(2)
         order = graders.argsort(dim=1, descending=True, stable=True)[:, : int(graders.sum(1).max())]

@@ -10,7 +10,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import NDArray
 
-Load = Callable[[], NDArray[Any]]
+type Load = Callable[[], NDArray[Any]]
 
 
 class Cache:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,8 +16,6 @@ from cupdisc.images.photo import Photo
 from cupdisc.nn.architecture import Architecture
 from cupdisc.training.data.cache import Cache, Load
 from cupdisc.training.recipe import Recipe
-
-Item = TypeVar("Item")
 
 MODEL_LABELLED_SHARE = 0.25
 
@@ -85,7 +82,7 @@ def prepare(records: Sequence[Record], findings: Findings, cutter: Cutter, label
     return examples
 
 
-def spread_sample(items: Sequence[Item], most: int) -> Sequence[Item]:
+def spread_sample[Item](items: Sequence[Item], most: int) -> Sequence[Item]:
     return [items[index] for index in np.linspace(0, len(items) - 1, min(most, len(items)), dtype=int)]
 
 

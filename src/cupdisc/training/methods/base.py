@@ -22,7 +22,7 @@ class Reading(NamedTuple):
     first: Tensor  # (B, S, h, w) logits: a first outline, for any panel. Framing computes no more than this.
 
     @classmethod
-    def once(cls, consensus: Tensor, raters: Tensor, weights: Tensor | None = None) -> "Reading":
+    def once(cls, consensus: Tensor, raters: Tensor, weights: Tensor | None = None) -> Reading:
         """From (B, S, h, w) and (B, M, S, h, w) logits, and weights that broadcast to the latter."""
         each = torch.ones_like(raters) * (1 if weights is None else weights)
         return cls(consensus[:, None], raters[:, None], each, raters.mean(1))

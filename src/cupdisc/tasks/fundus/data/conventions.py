@@ -84,7 +84,8 @@ def agreed(found: Sequence[Convention], where: str) -> Convention:
         )
     votes: Counter[Convention] = Counter()
     for convention in found:
-        votes[next((known for known in votes if max(map(gap, known, convention)) <= known.slack), convention)] += 1
+        alike = (known for known in votes if max(map(gap, known, convention, strict=True)) <= known.slack)
+        votes[next(alike, convention)] += 1
     (winner, count), *others = votes.most_common()
     if count < CLEAR_MAJORITY * len(found) and not (len(others) == 1 and others[0][1] == 1 < count):
         raise InputError(

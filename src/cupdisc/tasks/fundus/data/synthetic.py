@@ -34,7 +34,7 @@ class SyntheticEye:
     cup_offset: float  # Sideways, as a share of the rim's width.
 
     @classmethod
-    def random(cls, rng: Generator) -> "SyntheticEye":
+    def random(cls, rng: Generator) -> SyntheticEye:
         side, height = rng.choice([-1, 1]), PHOTO_SIZE * rng.uniform(0.15, 0.2)
         x, y = PHOTO_SIZE * (0.5 + side * rng.uniform(0.05, 0.27)), PHOTO_SIZE * rng.uniform(0.42, 0.58)
         return cls(x, y, height, height * rng.uniform(0.88, 1), rng.uniform(0.25, 0.78), -side * rng.uniform(0, 0.3))
@@ -52,7 +52,7 @@ class SyntheticEye:
     def labels(self) -> Pixels:
         return to_labels(self.depths() > 0)
 
-    def as_drawn_by(self, rater: SyntheticRater, rng: Generator) -> "SyntheticEye":
+    def as_drawn_by(self, rater: SyntheticRater, rng: Generator) -> SyntheticEye:
         dx, dy, dratio = rng.normal(0, rater.noise, 3)
         vcdr = float(np.clip(self.vcdr + rater.bias + dratio, 0.05, 0.97))
         return replace(self, x=self.x + dx * self.height / 2, y=self.y + dy * self.height / 2, vcdr=vcdr)

@@ -39,14 +39,14 @@ class Heatmap(NamedTuple):
     places: Tensor  # (B, cells, 2).
 
     @classmethod
-    def of(cls, maps: Tensor) -> "Heatmap":
+    def of(cls, maps: Tensor) -> Heatmap:
         across = int(maps.shape[-1])
         line = (torch.arange(across, device=maps.device) + 0.5) / across
         centres = torch.stack([line.repeat(across), line[:, None].repeat(1, across).flatten()], 1)
         cells = maps.flatten(2).transpose(1, 2)
         return cls(2 * cells[..., 0] - 4, centres, centres + cells[..., 1:3] / across)
 
-    def without(self, cells: Tensor) -> "Heatmap":
+    def without(self, cells: Tensor) -> Heatmap:
         return self._replace(bids=self.bids.masked_fill(cells, NEVER))
 
     def best(self, values: Tensor) -> Tensor:
@@ -109,7 +109,7 @@ class LocatorNetwork(nn.Module):
         """In the order of `lessons`."""
         return self.lessons >= LEAST_LESSONS
 
-    def train(self, mode: bool = True) -> "LocatorNetwork":
+    def train(self, mode: bool = True) -> LocatorNetwork:
         super().train(mode and not self.disc_only)
         self.head.train(mode)
         return self

@@ -4,7 +4,7 @@ import cmath
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -17,8 +17,6 @@ from cupdisc.tasks.fundus.locator.examples import CLOSE_UP, Example
 from cupdisc.tasks.fundus.locator.sighting import TRAITS
 from cupdisc.training.augmentation.warps import smooth_noise
 
-Array = TypeVar("Array")
-
 VIEW_SIZE = 128
 MIDDLE = 0.5 + 0.5j
 LINE = (np.arange(VIEW_SIZE, dtype=np.float32) + 0.5) / VIEW_SIZE
@@ -27,7 +25,7 @@ IN_SIGHT, OUT_OF_SIGHT = -0.1, -0.45  # How far inside the picture a disc's cent
 ORDERS = ([2, 1, 0], [2, 1, 0], [2, 1, 0], [1, 0, 2], [1, 2, 0], [2, 0, 1])  # Mostly BGR.
 
 
-class Targets(NamedTuple, Generic[Array]):
+class Targets[Array](NamedTuple):
     """NaN is for a label that is not known."""
 
     squares: Array  # (B, 2, 3): up to two discs.
@@ -144,7 +142,7 @@ class _Aperture:
     half_height: float = 0.5
 
     @classmethod
-    def random(cls, rng: Generator) -> "_Aperture":
+    def random(cls, rng: Generator) -> _Aperture:
         return cls(rng.uniform(0.44, 0.6), min(rng.uniform(0.33, 0.7), 0.5))
 
     def depth(self, point: complex) -> float:
