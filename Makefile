@@ -7,7 +7,7 @@ demo: .venv/base
 	$(BIN)/cupdisc demo --out demo --overwrite
 
 test: .venv/dev check
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 check: .venv/dev
 	$(BIN)/ruff check
