@@ -36,8 +36,10 @@ def test_a_gpu_is_never_given_up_in_silence(monkeypatch, tmp_path, caplog, visib
     session.get_providers.return_value = [started]
     monkeypatch.setattr(runtime, "onnxruntime", stand_in), monkeypatch.setenv("CUDA_VISIBLE_DEVICES", visible)
     monkeypatch.setattr(runtime, "_logged", set())
+    runtime._load_cuda.cache_clear()
     with caplog.at_level(logging.INFO, "cupdisc"):
         runtime.Graph(b"", 1), runtime.Graph(b"", 1)
     assert (CUDA in str(stand_in.InferenceSession.call_args.kwargs["providers"])) == asked
     assert [said in message for message in caplog.messages] == [True] * bool(said)
     assert session.disable_fallback.called
+    assert stand_in.preload_dlls.call_count == asked

@@ -251,6 +251,7 @@ def test_two_processes_train_one_model(few_eyes, tmp_path):
     done = subprocess.run([*launch, *arguments], env=environment, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     assert read_card(tmp_path / "two").settings["processes"] == 2 and done.stdout.count("Wrote") == 1
+    assert "leaked" not in done.stderr
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no GPU")

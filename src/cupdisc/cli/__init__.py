@@ -30,4 +30,5 @@ def main() -> None:
     except (InputError, OSError) as error:
         sys.exit(f"Error: {explain(error)}")
     finally:
-        gc.freeze()  # Or Python would look through every module's objects before it ends.
+        if "torch" not in sys.modules:  # Its extensions would report what is frozen as leaks.
+            gc.freeze()  # Or Python would look through every module's objects before it ends.
