@@ -40,8 +40,9 @@ def open_desk(
 ) -> Desk:
     """`folder` is a run, a data set, or the review's own folder of either. A run is reviewed, and a data set graded."""
     folder = Path(folder)
-    if mode not in (None, *get_args(Mode.__value__)):
-        raise InputError(f"There is no mode {mode!r}. Choose from: {', '.join(get_args(Mode.__value__))}.")
+    modes = get_args(Mode.__value__)
+    if mode not in (None, *modes):
+        raise InputError(f"There is no mode {mode!r}. Choose from: {', '.join(modes)}.")
     if own := Additions.at(folder):
         folder, out = (own.source, own.folder) if own.source else (own.folder.parent, out)
     if (folder / JOURNAL).is_file():

@@ -9,9 +9,8 @@ EXPORTS = ("masks", "raters", "probabilities", "overlays", "contours")
 BY_STRUCTURE = "_by_structure"  # Ends the folder of an export that has a file for each structure.
 MAY_MEND = frozenset({"unreachable", "not_installed", "crashed", "timed_out"})  # Codes that a second run tries again.
 
-type Written = list[
-    Any
-]  # A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
+# A photo's file: its folder under the run's, the suffix after the photo's name, its size and CRC.
+type Written = list[Any]
 type Stamp = list[int] | None  # A photo's size, CRC and time. None if it is to be tried again.
 
 

@@ -14,9 +14,8 @@ from cupdisc.panels import own_name
 LEAST_DECODED_SIDE = 256  # Enough to find what was to be outlined.
 TELLING_MISPLACEMENTS = 3
 
-type Placement = dict[
-    str, str
-]  # By rater: what is wrong with the outline's place, or "". Without those it cannot judge.
+# By rater: what is wrong with the outline's place, or "". Without those it cannot judge.
+type Placement = dict[str, str]
 
 
 @dataclass(frozen=True)

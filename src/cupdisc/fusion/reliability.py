@@ -10,9 +10,8 @@ from cupdisc.geometry import Floats, Mask, Window, reframe, sigmoid, window_of
 MARGIN = 0.1  # Of the outlines' extent, on each side.
 SURE = 1e-7
 
-type Estimate = tuple[
-    Floats, Floats, Floats
-]  # The label over the region, and each rater's sensitivity and specificity.
+# The label over the region, and each rater's sensitivity and specificity.
+type Estimate = tuple[Floats, Floats, Floats]
 
 
 def logit(chance: Floats) -> Floats:

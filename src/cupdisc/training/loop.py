@@ -106,8 +106,14 @@ def fit(stage: Stage, accelerator: Accelerator, checkpoint: Checkpoint, seed: in
     resumed_at, losses, note = position.progress, [], ""
     steps = _Steps(stage, (seed, accelerator.process_index))
     workers = loader_workers(accelerator.device)
-    forking: dict[str, Any] = {"num_workers": workers, "multiprocessing_context": "fork"} if workers else {}
-    batches = iter(DataLoader(steps, batch_size=None, sampler=count(position.step), **forking))
+    loader = DataLoader(
+        steps,
+        batch_size=None,
+        sampler=count(position.step),
+        num_workers=workers,
+        multiprocessing_context="fork" if workers else None,
+    )
+    batches = iter(loader)
     with progress_bar(f"Training the {stage.name}", 1, accelerator.is_main_process) as show:
         while position.progress < 1:
             step_seed, batch = next(batches)

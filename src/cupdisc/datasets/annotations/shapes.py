@@ -15,9 +15,8 @@ from cupdisc.errors import InputError
 from cupdisc.files import MAX_UNPACKED_BYTES
 from cupdisc.geometry import Floats, fill_polygon
 
-type Paint = Callable[
-    [int, int], Patch
-]  # Called with the photo's height and width once that size is known to be right.
+# Called with the photo's height and width once that size is known to be right.
+type Paint = Callable[[int, int], Patch]
 
 
 UNNAMED = ""
